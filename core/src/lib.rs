@@ -1,0 +1,30 @@
+//! Grove's wire, defined once: shapes, limits, refusal codes, routes and windowing rules.
+//!
+//! The daemon, the CLI and the npm package all run this code. It has no IO, clock, randomness or
+//! async, and it must not panic: a panic leaks memory in wasm and in time kills the instance.
+
+#![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::string_slice)]
+
+pub mod bounds;
+pub mod caps;
+mod check;
+mod decode;
+mod names;
+mod query;
+mod refusal;
+pub mod routes;
+pub mod shape;
+mod timestamp;
+mod wire;
+
+pub use check::Fault;
+pub use decode::{decode, repair_surrogates, validate};
+pub use names::*;
+pub use query::{decode_query, encode_query};
+pub use refusal::{ErrorEnvelope, Refusal, RefusalCode};
+pub use shape::Wire;
+pub use timestamp::Timestamp;
+pub use wire::*;
+
+/// The release that this crate belongs to.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
