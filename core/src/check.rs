@@ -67,35 +67,58 @@ impl From<serde_json::Error> for Fault {
     }
 }
 
+/// Follows a check through the text. What it has seen is valid only once the check has passed.
+pub(crate) trait Watcher {
+    /// An object begins. Answers whether to be told its keys.
+    fn enters(&mut self, object: &Object) -> bool;
+    /// `raw` is the key as a slice of the input, quotes included.
+    fn key(&mut self, object: &Object, name: &str, raw: &str, is_first: bool);
+}
+
 pub(crate) fn check(json: &str, shape: &'static Shape) -> Result<(), Fault> {
-    let mut fault = None;
+    check_watched(json, shape, None)
+}
+
+pub(crate) fn check_watched(
+    json: &str,
+    shape: &'static Shape,
+    watcher: Option<&mut dyn Watcher>,
+) -> Result<(), Fault> {
+    let mut pass = Pass { fault: None, watcher };
     let mut parser = serde_json::Deserializer::from_str(json);
-    let outcome = Walk { shape, fault: &mut fault }.deserialize(&mut parser).and_then(|()| parser.end());
-    outcome.map_err(|error| match fault {
+    let outcome = Walk { shape, pass: &mut pass }.deserialize(&mut parser).and_then(|()| parser.end());
+    outcome.map_err(|error| match pass.fault {
         Some(fault) if error.is_data() => fault,
         _ => error.into(),
     })
 }
 
-/// Visits one value. A serde error cannot carry a [`Fault`], so the fault travels beside it.
-struct Walk<'f> {
-    shape: &'static Shape,
-    fault: &'f mut Option<Fault>,
+struct Pass<'w> {
+    /// A serde error cannot carry a [`Fault`], so the fault travels beside it.
+    fault: Option<Fault>,
+    watcher: Option<&'w mut dyn Watcher>,
 }
 
-impl Walk<'_> {
+/// Visits one value.
+struct Walk<'p, 'w> {
+    shape: &'static Shape,
+    pass: &'p mut Pass<'w>,
+}
+
+impl<'w> Walk<'_, 'w> {
+    #[cold]
     fn fail<T, E: de::Error>(&mut self, fault: Fault) -> Result<T, E> {
-        *self.fault = Some(fault);
+        self.pass.fault = Some(fault);
         Err(E::custom(""))
     }
 
-    fn child(&mut self, shape: &'static Shape) -> Walk<'_> {
-        Walk { shape, fault: self.fault }
+    fn child(&mut self, shape: &'static Shape) -> Walk<'_, 'w> {
+        Walk { shape, pass: self.pass }
     }
 
     fn locate<T, E>(&mut self, outcome: Result<T, E>, place: impl FnOnce(Fault) -> Fault) -> Result<T, E> {
         if outcome.is_err() {
-            *self.fault = self.fault.take().map(place);
+            self.pass.fault = self.pass.fault.take().map(place);
         }
         outcome
     }
@@ -108,15 +131,24 @@ impl Walk<'_> {
         let mut seen = 0u64;
         // Our own writers keep declaration order, so the next field is nearly always the first guess.
         let mut guess = 0;
+        let is_watched = self.pass.watcher.as_mut().is_some_and(|watcher| watcher.enters(object));
+        let mut is_first = true;
         while let Some(key) = map.next_key::<&RawValue>()? {
-            let key = text_of(key.get());
-            let index = match object.fields.get(guess) {
-                Some(field) if field.name == key => Some(guess),
-                _ => object.fields.iter().position(|field| field.name == key),
+            let key = key.get();
+            let found = match object.fields.get(guess) {
+                Some(field) if spells(key, field.name) => Some((guess, field)),
+                _ => {
+                    let key = text_of(key);
+                    object.fields.iter().enumerate().find(|(_, field)| field.name == key)
+                }
             };
-            let Some((index, field)) = index.and_then(|index| Some((index, object.fields.get(index)?)))
-            else {
+            if is_watched && let Some(watcher) = &mut self.pass.watcher {
+                let name = found.map_or("", |(_, field)| field.name);
+                watcher.key(object, name, key, std::mem::take(&mut is_first));
+            }
+            let Some((index, field)) = found else {
                 if object.strict {
+                    let key = text_of(key);
                     return self.fail(Fault::new("is not a known key").under(&crate::caps::cap(&key, 60)));
                 }
                 map.next_value::<IgnoredAny>()?;
@@ -138,7 +170,7 @@ impl Walk<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Walk<'_> {
+impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(mut self, parser: D) -> Result<(), D::Error> {
@@ -155,13 +187,13 @@ impl<'de> DeserializeSeed<'de> for Walk<'_> {
             }
         };
         if outcome.is_err() {
-            self.fault.get_or_insert_with(|| wrong_type(shape));
+            self.pass.fault.get_or_insert_with(|| wrong_type(shape));
         }
         outcome
     }
 }
 
-impl<'de> Visitor<'de> for Walk<'_> {
+impl<'de> Visitor<'de> for Walk<'_, '_> {
     type Value = ();
 
     fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -244,9 +276,9 @@ fn check_raw(raw: &str, shape: &'static Shape) -> Result<(), Fault> {
 }
 
 fn check_object(raw: &str, object: &'static Object) -> Result<(), Fault> {
-    struct Fields<'f>(&'static Object, Walk<'f>);
+    struct Fields<'p, 'w>(&'static Object, Walk<'p, 'w>);
 
-    impl<'de> Visitor<'de> for Fields<'_> {
+    impl<'de> Visitor<'de> for Fields<'_, '_> {
         type Value = ();
 
         fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -258,10 +290,10 @@ fn check_object(raw: &str, object: &'static Object) -> Result<(), Fault> {
         }
     }
 
-    let mut fault = None;
-    let walk = Walk { shape: &Shape::AnyObject, fault: &mut fault };
+    let mut pass = Pass { fault: None, watcher: None };
+    let walk = Walk { shape: &Shape::AnyObject, pass: &mut pass };
     let outcome = serde_json::Deserializer::from_str(raw).deserialize_map(Fields(object, walk));
-    outcome.map_err(|error| fault.unwrap_or_else(|| error.into()))?;
+    outcome.map_err(|error| pass.fault.unwrap_or_else(|| error.into()))?;
     object.rule.map_or(Ok(()), |rule| rule(raw))
 }
 
@@ -276,8 +308,13 @@ fn first_key(shape: &Shape) -> &'static str {
     }
 }
 
+/// Whether a raw JSON string is `word` written without escapes.
+fn spells(raw: &str, word: &str) -> bool {
+    matches!(raw.as_bytes(), [_, inner @ .., _] if inner == word.as_bytes())
+}
+
 /// The text of a raw JSON string.
-fn text_of(raw: &str) -> Cow<'_, str> {
+pub(crate) fn text_of(raw: &str) -> Cow<'_, str> {
     match raw.get(1..raw.len().saturating_sub(1)) {
         Some(inner) if !inner.bytes().any(|byte| byte == b'\\') => Cow::Borrowed(inner),
         _ => Cow::Owned(crate::decode::parse(raw).unwrap_or_default()),

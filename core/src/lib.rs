@@ -7,22 +7,28 @@
 
 pub mod bounds;
 pub mod caps;
+pub mod catalog;
 mod check;
 mod decode;
+pub mod follow;
 mod names;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod openapi;
 mod query;
 mod refusal;
 pub mod routes;
 pub mod shape;
+mod splice;
 mod timestamp;
 mod wire;
 
 pub use check::Fault;
 pub use decode::{decode, repair_surrogates, validate};
 pub use names::*;
-pub use query::{decode_query, encode_query};
+pub use query::{decode_query, encode_query, query_as_json};
 pub use refusal::{ErrorEnvelope, Refusal, RefusalCode};
 pub use shape::Wire;
+pub use splice::window_turns;
 pub use timestamp::Timestamp;
 pub use wire::*;
 

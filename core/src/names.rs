@@ -6,7 +6,8 @@ use crate::shape::{Form, MAX_INTEGER, Shape, TextRule, Wire};
 const UNBOUNDED: usize = usize::MAX;
 
 macro_rules! checked_text {
-    ($($(#[$doc:meta])* $name:ident: $min:literal..=$max:expr $(, $form:ident)?;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $min:literal..=$max:expr $(, $form:ident)?;)*) => {
+        $(
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -63,13 +64,17 @@ macro_rules! checked_text {
         }
 
         checked!($name, String, Shape::CheckedText(Self::RULE), text_schema(Self::RULE));
-    )*};
+        )*
+
+        pub(crate) const TEXTS: &[(&str, &Shape)] = &[$((stringify!($name), $name::SHAPE)),*];
+    };
     (@form) => { None };
     (@form $form:ident) => { Some($form) };
 }
 
 macro_rules! checked_integer {
-    ($($(#[$doc:meta])* $name:ident: $min:literal..=$max:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $min:literal..=$max:expr;)*) => {
+        $(
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -101,7 +106,10 @@ macro_rules! checked_integer {
             Shape::Integer { min: $min, max: $max },
             schemars::json_schema!({ "type": "integer", "minimum": $min, "maximum": $max })
         );
-    )*};
+        )*
+
+        pub(crate) const INTEGERS: &[(&str, &Shape)] = &[$((stringify!($name), $name::SHAPE)),*];
+    };
 }
 
 macro_rules! checked {

@@ -7,14 +7,21 @@ use crate::{Refusal, Wire};
 
 /// Reads a query string. Unknown keys are ignored, and of a repeated key the last wins.
 pub fn decode_query<T: Wire>(query: &str) -> Result<T, Refusal> {
-    let Shape::Object(object) = T::SHAPE else { return Ok(crate::decode::parse("null")?) };
+    Ok(crate::decode::parse(&query_as_json(T::SHAPE, query)?)?)
+}
+
+/// Checks a query string, and gives the JSON text of what it says.
+pub fn query_as_json(shape: &'static Shape, query: &str) -> Result<String, Refusal> {
+    let Shape::Object(object) = shape else { return Ok("null".into()) };
     let mut members = Map::new();
     for (key, text) in form_urlencoded::parse(query.as_bytes()) {
         if let Some(field) = object.fields.iter().find(|field| field.name == key) {
             members.insert(field.name.into(), typed(&text, field.shape).unwrap_or_else(|| text.into()));
         }
     }
-    crate::decode(Value::Object(members).to_string().as_bytes())
+    let json = Value::Object(members).to_string();
+    crate::check::check(&json, shape)?;
+    Ok(json)
 }
 
 /// Text that is not what its shape wants stays text, so that the validator words the refusal.

@@ -62,6 +62,23 @@ pub struct Row {
 }
 
 impl Row {
+    /// The name in camel case, as OpenAPI and the TypeScript client have it.
+    pub fn method_name(&self) -> String {
+        let (first, rest) = self.name.split_at_checked(1).unwrap_or_default();
+        first.to_ascii_lowercase() + rest
+    }
+
+    /// The names of the path's parameters, in order.
+    pub fn parameters(&self) -> impl Iterator<Item = &'static str> {
+        self.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'))
+    }
+
+    /// Whether the answer is one page of a list, with `X-Total-Count` and `Link` saying what is left.
+    pub fn is_paged(&self) -> bool {
+        matches!((self.query, self.answer), (Shape::Object(query), Shape::List(_))
+            if query.fields.iter().any(|field| field.name == "cursor"))
+    }
+
     /// The path with its parameters filled in, in order.
     pub fn fill(&self, parameters: &[&str]) -> String {
         const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
@@ -110,6 +127,11 @@ macro_rules! routes {
         )*
 
         pub const ROWS: &[&Row] = &[$($name::ROW),*];
+
+        #[cfg(not(target_arch = "wasm32"))]
+        pub(crate) fn describe(paths: &mut crate::openapi::Paths) {
+            $(paths.add::<$name>();)*
+        }
     };
 }
 

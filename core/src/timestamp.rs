@@ -16,7 +16,7 @@ const RULE: TextRule = TextRule {
     min: 0,
     max: usize::MAX,
     form: Some(Form {
-        pattern: r"^\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d{1,9})?([Zz]|[+-]\d\d:\d\d)$",
+        pattern: r"^([0-8]\d{3}|9[0-8]\d\d|99[0-8]\d|999[0-8])-\d\d-\d\d[Tt]\d\d:\d\d:[0-5]\d(\.\d{1,9})?([Zz]|[+-]\d\d:\d\d)$",
         check: |text| parse(text).map(drop).ok_or(EXPECTED),
     }),
 };
@@ -53,16 +53,45 @@ impl Timestamp {
     }
 }
 
+/// Reads the fixed layout itself: jiff's parser takes looser forms than JSON Schema's date-time,
+/// and is the slowest part of checking a small event.
 fn parse(text: &str) -> Option<Timestamp> {
-    // jiff also takes looser ISO 8601 forms, which JSON Schema's date-time would refuse.
-    let (fixed, rest) = text.split_at_checked(19)?;
-    let rest =
-        rest.strip_prefix('.').map_or(rest, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    let laid_out = matches!(
-        fixed.as_bytes(),
-        [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b't', _, _, b':', _, _, b':', _, _]
-    ) && matches!(rest.as_bytes(), [b'Z' | b'z'] | [b'+' | b'-', _, _, b':', _, _]);
-    Some(text.parse::<jiff::Timestamp>().ok().filter(|_| laid_out)?.into())
+    let (fixed, rest) = text.as_bytes().split_first_chunk::<19>()?;
+    let [c0, c1, y0, y1, b'-', m0, m1, b'-', d0, d1, b'T' | b't', h0, h1, b':', n0, n1, b':', s0, s1] =
+        *fixed
+    else {
+        return None;
+    };
+    let (fraction, offset) = match rest {
+        [fraction @ .., b'Z' | b'z'] => (fraction, 0),
+        [fraction @ .., sign @ (b'+' | b'-'), h0, h1, b':', n0, n1] => {
+            let hours = two_digits(*h0, *h1).filter(|hours| *hours < 24)?;
+            let minutes = two_digits(*n0, *n1).filter(|minutes| *minutes < 60)?;
+            let seconds = i32::from(hours) * 3600 + i32::from(minutes) * 60;
+            (fraction, if *sign == b'-' { -seconds } else { seconds })
+        }
+        _ => return None,
+    };
+    let micros = match fraction {
+        [] => 0,
+        [b'.', digits @ ..] if (1..=9).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) => {
+            let padded = digits.iter().chain(b"00000").take(6);
+            padded.fold(0, |micros, digit| micros * 10 + i64::from(digit - b'0'))
+        }
+        _ => return None,
+    };
+    let year = i16::from(two_digits(c0, c1)?) * 100 + i16::from(two_digits(y0, y1)?);
+    let date = jiff::civil::Date::new(year, two_digits(m0, m1)?, two_digits(d0, d1)?).ok()?;
+    let time =
+        jiff::civil::Time::new(two_digits(h0, h1)?, two_digits(n0, n1)?, two_digits(s0, s1)?, 0).ok()?;
+    let instant = jiff::tz::Offset::from_seconds(offset).ok()?.to_timestamp(date.to_datetime(time)).ok()?;
+    // jiff's range ends partway through 9999, so the whole year is left out.
+    (year < 9999).then_some(Timestamp(instant.as_second() * 1_000_000 + micros))
+}
+
+fn two_digits(tens: u8, ones: u8) -> Option<i8> {
+    (tens.is_ascii_digit() && ones.is_ascii_digit())
+        .then(|| ((tens - b'0') * 10 + (ones - b'0')).cast_signed())
 }
 
 impl From<jiff::Timestamp> for Timestamp {

@@ -55,6 +55,10 @@ pub enum BranchPlan {
         name: BranchName,
     },
     /// A new branch that follows a remote one. Without `local_name` it takes that branch's name.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(extend("anyOf" = [
+        { "required": ["local_name"], "properties": { "local_name": { "type": "string" } } },
+        { "properties": { "remote_ref": { "pattern": "^[^/]+/[A-Za-z0-9._/][A-Za-z0-9._/-]{0,239}$" } } },
+    ])))]
     TrackRemote {
         remote_ref: RemoteRef,
         #[serde(default)]
@@ -89,6 +93,10 @@ fn has_a_local_name(plan: &BranchPlan) -> Result<(), Fault> {
 
 /// Null keeps a value. An empty description clears it.
 #[wire(strict, rule = changes_something)]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("anyOf" = [
+    { "required": ["title"], "properties": { "title": { "type": "string" } } },
+    { "required": ["description"], "properties": { "description": { "type": "string" } } },
+])))]
 pub struct UpdateWorkspaceRequest {
     #[serde(default)]
     pub title: Option<Title>,

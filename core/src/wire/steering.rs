@@ -37,6 +37,7 @@ pub struct QuestionAnswerRequest {
     /// The `group_id` of the pending questions.
     pub tool_use_id: NonEmpty,
     /// One for each question, in order.
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(length(min = 1)))]
     pub answers: Vec<QuestionAnswerItem>,
 }
 
@@ -46,8 +47,13 @@ fn has_answers(request: &QuestionAnswerRequest) -> Result<(), Fault> {
 
 /// Either chosen options, counted from 0, or typed text.
 #[wire(strict, rule = is_one_answer)]
+#[cfg_attr(not(target_arch = "wasm32"), schemars(extend("oneOf" = [
+    { "required": ["selected_indexes"], "properties": { "selected_indexes": { "type": "array" } } },
+    { "required": ["text"], "properties": { "text": { "type": "string" } } },
+])))]
 pub struct QuestionAnswerItem {
     #[serde(default)]
+    #[cfg_attr(not(target_arch = "wasm32"), schemars(length(min = 1)))]
     pub selected_indexes: Option<Vec<u64>>,
     #[serde(default)]
     pub text: Option<AnswerText>,

@@ -1,0 +1,5 @@
+import init from '../pkg/contracts.js';
+
+await init();
+
+export * from './index.js';

@@ -1,0 +1,166 @@
+//! Windows a `SessionDetailView` that is already JSON text.
+//!
+//! The validator reports where things are as it checks, and the answer is cut from the input. So
+//! nothing is decoded, and fields that this release does not know pass through.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::bounds::TurnWindow;
+use crate::check::{Watcher, check_watched, text_of};
+use crate::shape::Object;
+use crate::{EntryRole, Fault, Refusal, SessionDetailView, TurnsQuery, Wire};
+
+/// Validates `json`, keeps the turns that `query` asks for, and empties superseded todo lists.
+///
+/// The input may itself be a window, and applying the same query again changes nothing.
+pub fn window_turns(json: &[u8], query: &TurnsQuery) -> Result<String, Refusal> {
+    let window = TurnWindow::of(query)?;
+    let mut layout = Layout { json: crate::decode::text(json)?, ..Layout::default() };
+    check_watched(layout.json, SessionDetailView::SHAPE, Some(&mut layout))?;
+
+    let (first, total) = (layout.number(layout.first_turn_index), layout.number(layout.total_turns));
+    let held = first..first + layout.turns.len() as u64;
+    if held.end > total {
+        let rule = "must be at least first_turn_index plus the number of turns";
+        return Err(Fault::new(rule).under("total_turns").into());
+    }
+    // The daemon did not honour this revision, so the follower has to replace all that it holds.
+    let starts_over = query.since.is_some() && layout.value(layout.incremental).1 == "false";
+    let wanted = if starts_over { TurnWindow::WHOLE } else { window }.select(total);
+    let start = wanted.turns.start.clamp(held.start, held.end);
+    let end = wanted.turns.end.clamp(start, held.end);
+    let kept = (start - first) as usize..(end - first) as usize;
+    let continues = wanted.incremental && start == wanted.turns.start;
+    let incremental = continues || (layout.starts_mid_turn && kept.contains(&0));
+
+    let start = start.to_string();
+    let mut edits = vec![
+        (layout.value(layout.first_turn_index).0, start.as_str()),
+        (layout.value(layout.incremental).0, if incremental { "true" } else { "false" }),
+    ];
+    edits.extend(layout.outside(&kept).map(|span| (span, "")));
+    edits.extend(layout.superseded_todos(&kept).map(|span| (span, "null")));
+    Ok(splice(layout.json, edits))
+}
+
+fn splice(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
+    edits.sort_unstable_by_key(|(span, _)| (span.start, span.end));
+    let removed: usize = edits.iter().map(|(span, _)| span.len()).sum();
+    let added: usize = edits.iter().map(|(_, replacement)| replacement.len()).sum();
+    let mut spliced = String::with_capacity(text.len().saturating_sub(removed) + added);
+    let mut copied = 0;
+    for (span, replacement) in edits {
+        spliced.push_str(text.get(copied..span.start).unwrap_or_default());
+        spliced.push_str(replacement);
+        copied = span.end;
+    }
+    spliced.push_str(text.get(copied..).unwrap_or_default());
+    spliced
+}
+
+/// Byte offsets into a session's text. A field's offset is that of the end of its key.
+#[derive(Default)]
+struct Layout<'j> {
+    json: &'j str,
+    total_turns: usize,
+    first_turn_index: usize,
+    incremental: usize,
+    /// Each turn's opening brace.
+    turns: Vec<usize>,
+    /// The start of the first key after the turns, unless they come last.
+    after_turns: Option<usize>,
+    starts_mid_turn: bool,
+    /// The todo entries, then the entry being read, whatever its role.
+    entries: Vec<Entry>,
+}
+
+#[derive(Default)]
+struct Entry {
+    turn: usize,
+    is_todo: bool,
+    todo: Option<usize>,
+}
+
+impl Watcher for Layout<'_> {
+    fn enters(&mut self, object: &Object) -> bool {
+        if object.name == "DigestEntryView" {
+            self.entries.pop_if(|entry| !entry.is_todo);
+            self.entries.push(Entry { turn: self.turns.len().saturating_sub(1), ..Entry::default() });
+        }
+        matches!(object.name, "DigestEntryView" | "SessionTurnView" | "SessionDetailView")
+    }
+
+    fn key(&mut self, object: &Object, name: &str, raw: &str, is_first: bool) {
+        let start = raw.as_ptr().addr().wrapping_sub(self.json.as_ptr().addr());
+        let field = start + raw.len();
+        match object.name {
+            "DigestEntryView" => {
+                let is_todo = name == "role" && text_of(self.value(field).1) == EntryRole::Todo.as_str();
+                if let Some(entry) = self.entries.last_mut() {
+                    entry.is_todo |= is_todo;
+                    entry.todo = entry.todo.or((name == "todo").then_some(field));
+                }
+            }
+            "SessionTurnView" => {
+                if is_first {
+                    self.turns.push(self.last_before(start, '{'));
+                }
+                if name == "first_entry_index" && self.turns.len() == 1 {
+                    self.starts_mid_turn = self.value(field).1 != "null";
+                }
+            }
+            _ => {
+                if !self.turns.is_empty() {
+                    self.after_turns.get_or_insert(start);
+                }
+                match name {
+                    "total_turns" => self.total_turns = field,
+                    "first_turn_index" => self.first_turn_index = field,
+                    "incremental" => self.incremental = field,
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+impl<'j> Layout<'j> {
+    /// The place and text of a field's value.
+    fn value(&self, field: usize) -> (Range<usize>, &'j str) {
+        let rest = self.json.get(field..).unwrap_or_default().trim_ascii_start();
+        let rest = rest.strip_prefix(':').unwrap_or(rest).trim_ascii_start();
+        let raw =
+            <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(rest)).map_or("", RawValue::get);
+        let start = self.json.len() - rest.len();
+        (start..start + raw.len(), raw)
+    }
+
+    fn number(&self, field: usize) -> u64 {
+        self.value(field).1.parse().unwrap_or_default()
+    }
+
+    fn last_before(&self, offset: usize, mark: char) -> usize {
+        self.json.get(..offset).and_then(|before| before.rfind(mark)).unwrap_or_default()
+    }
+
+    /// The text before and after the kept turns, within the list's brackets.
+    fn outside(&self, kept: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let spans = self.turns.first().map(|&first| {
+            let bracket = self.last_before(self.after_turns.unwrap_or(self.json.len()), ']');
+            match (self.turns.get(kept.start).filter(|_| !kept.is_empty()), self.turns.get(kept.end)) {
+                (Some(&start), Some(&next)) => [first..start, self.last_before(next, ',')..bracket],
+                (Some(&start), None) => [first..start, bracket..bracket],
+                (None, _) => [first..bracket, bracket..bracket],
+            }
+        });
+        spans.into_iter().flatten()
+    }
+
+    fn superseded_todos(&self, kept: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let todos = self.entries.iter().filter(|entry| entry.is_todo && kept.contains(&entry.turn));
+        todos.rev().skip(1).filter_map(|entry| Some(self.value(entry.todo?).0))
+    }
+}
