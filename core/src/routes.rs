@@ -242,6 +242,10 @@ routes! {
     ListSessions = Session Get "/sessions" (SessionsQuery, ()) -> Json<Vec<SessionSummaryView>>;
     /// The turns of any session on the machine.
     GetTurns = Session Get "/sessions/{session_id}/turns" (CatalogTurnsQuery, ()) -> Json<SessionDetailView>;
+    /// One session or sub-agent thread, by its id or the start of it.
+    GetSession = Session Get "/sessions/{session_id}" ((), ()) -> Json<SessionSummaryView>;
+    /// A session's records as its agent wrote them. It is streamed.
+    DumpSession = Local Get "/sessions/{session_id}/records" ((), ()) -> Json<Vec<JsonObject>>;
     /// Search prompts, replies, commands and edited paths.
     Search = Session Get "/search" (SearchQuery, ()) -> Json<SearchView>;
     /// Remove a session's words from the search index, for good.
@@ -263,6 +267,8 @@ routes! {
     GetUsageFindings = Session Get "/usage/findings" (UsageQuery, ()) -> Json<UsageFindingsView>;
     /// Where shell time went.
     GetUsageCommands = Session Get "/usage/bash-commands" (UsageQuery, ()) -> Json<UsageBashInsightView>;
+    /// How far indexing has come. It answers at once.
+    GetUsageProgress = Session Get "/usage/progress" ((), ()) -> Json<UsageProgressView>;
     /// Bring the usage index up to date now.
     RefreshUsage = Session Post "/usage/refresh" ((), UsageRefreshBody) -> Json<UsageRefreshView>;
 

@@ -25,6 +25,10 @@ pub enum UsageDimension {
     TokenClass,
     Workspace,
     Ticket,
+    /// In the zone `tz`. Rows run from oldest to newest, and are not capped.
+    Day,
+    /// Likewise.
+    Month,
 }
 
 #[wire]
@@ -109,7 +113,7 @@ pub struct UsageQuery {
     /// For sessions.
     #[serde(default)]
     pub cursor: Option<String>,
-    /// For sessions and findings.
+    /// For sessions, findings, breakdowns, series and commands.
     #[serde(default)]
     pub limit: Option<Positive>,
 }
@@ -196,6 +200,19 @@ pub struct UsageCoverage {
     pub last_refresh_at: Option<Timestamp>,
     pub cost_available: bool,
     pub quota_available: bool,
+    /// Models in this answer that have no price. A `cost` that would include one is null.
+    #[serde(default)]
+    pub unpriced_models: Option<Vec<String>>,
+    /// Where the built-in prices come from, and when.
+    #[serde(default)]
+    pub price_source: Option<String>,
+}
+
+/// How far the indexing now under way has come. Both are 0 when there is none.
+#[wire]
+pub struct UsageProgressView {
+    pub done_bytes: u64,
+    pub total_bytes: u64,
 }
 
 #[wire]
@@ -217,6 +234,9 @@ pub struct UsageSummaryView {
     pub tools: ToolTotalsView,
     pub files_changed: u64,
     pub cost: Option<MoneyView>,
+    /// Where `cost` is null: the part of it that has a price.
+    #[serde(default)]
+    pub priced_cost: Option<MoneyView>,
     pub accounts: u64,
     pub projects: u64,
     pub coverage: UsageCoverage,
@@ -244,6 +264,9 @@ pub struct UsageSessionPageView {
     pub rows: Vec<UsageSessionRowView>,
     pub next_cursor: Option<String>,
     pub sort: UsageSessionSort,
+    /// Sessions on all pages.
+    #[serde(default)]
+    pub total: Option<u64>,
     pub coverage: UsageCoverage,
 }
 
@@ -270,6 +293,11 @@ pub struct UsageSessionRowView {
     pub cost: Option<MoneyView>,
     pub parser_health: ParserHealth,
     pub parser_detail: Option<String>,
+    /// Where `cost` is null: the part of it that has a price.
+    #[serde(default)]
+    pub priced_cost: Option<MoneyView>,
+    #[serde(default)]
+    pub title: Option<String>,
 }
 
 #[wire]
@@ -283,6 +311,9 @@ pub struct UsageBreakdownRowView {
     pub tool_failures: u64,
     pub cost: Option<MoneyView>,
     pub latency: GenerationLatencyView,
+    /// Where `cost` is null: the part of it that has a price.
+    #[serde(default)]
+    pub priced_cost: Option<MoneyView>,
 }
 
 #[wire]
@@ -465,6 +496,9 @@ pub struct UsageBashInsightView {
     pub unattributed_ms: u64,
     pub total_calls: u64,
     pub total_ms: u64,
+    /// Programs before the limit.
+    #[serde(default)]
+    pub total_commands: Option<u64>,
 }
 
 #[wire]
