@@ -125,6 +125,9 @@ pub struct HookBody {
     pub session_id: AgentSessionId,
     #[serde(default)]
     pub workspace_id: Option<WorkspaceId>,
+    /// When the hook ran, which is earlier than now if it had to wait for the daemon.
+    #[serde(default)]
+    pub at: Option<Timestamp>,
     /// The agent's own payload.
     #[serde(default)]
     pub event: Option<JsonObject>,

@@ -95,6 +95,8 @@ pub struct WorkspaceStateView {
     pub container: Option<ContainerRuntimeState>,
     pub runtime_default_config: bool,
     pub runtime_no_tmux: bool,
+    /// The branch that `base_branch` stood for at creation, such as `main` for `HEAD`.
+    pub base_target: Option<String>,
     /// The model asked for at launch.
     pub model: Option<String>,
     /// The free port handed to the workspace as `GROVE_PORT`.
