@@ -1,155 +1,142 @@
 //! Checks JSON text against a [`Shape`] in one pass, keeping nothing.
 //!
-//! serde_json does all the parsing. Leaves are taken as raw slices of the input, so a string is
-//! decoded only when a rule has to read it.
+//! serde_json does all the parsing. Keys are borrowed from the input, which tells where each value
+//! starts, so the parser can skip a leaf and a string is decoded only when a rule has to read it.
+//! A `RawValue` tells the same but is parsed twice, so it serves only the rare cases.
 
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::shape::{Object, Shape};
-use crate::{Refusal, RefusalCode};
+use crate::Fault;
+use crate::caps::cap;
+use crate::fault::wrong_type;
+use crate::leaf::{check_leaf, is_same, text_at, value_after_key};
+use crate::shape::{Field, Object, Shape};
 
-/// A broken rule and where it broke, such as `branch_plan.name: must not start with "-"`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Fault {
-    path: String,
-    rule: Cow<'static, str>,
+/// How much of an unknown key a refusal repeats.
+const QUOTED_KEY: usize = 60;
+
+/// Follows a check through the text.
+pub(crate) trait Watcher<'j> {
+    fn start(json: &'j str) -> Self;
+    /// An object begins. Answers whether to be told its members.
+    fn enters(&mut self, object: &Object) -> bool;
+    fn member(&mut self, object: &Object, member: Member<'j>);
 }
 
-impl Fault {
-    pub fn new(rule: impl Into<Cow<'static, str>>) -> Self {
-        Self { path: String::new(), rule: rule.into() }
-    }
-
-    pub fn not_one_of<'a>(words: impl Iterator<Item = &'a str>) -> Self {
-        Self::new(format!("must be one of {}", words.collect::<Vec<_>>().join(", ")))
-    }
-
-    /// The same fault, seen from the object that holds it under `key`.
-    #[must_use]
-    pub fn under(mut self, key: &str) -> Self {
-        let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
-        self.path = format!("{key}{dot}{}", self.path);
-        self
-    }
-
-    #[must_use]
-    pub fn at(self, index: usize) -> Self {
-        self.under(&format!("[{index}]"))
-    }
+/// A member of an object, not yet checked.
+pub(crate) struct Member<'j> {
+    /// Empty when the key is unknown.
+    pub name: &'static str,
+    pub is_first: bool,
+    /// The offset of the key's opening quote.
+    pub start: usize,
+    /// The input from the value on.
+    pub value: &'j str,
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.path.as_str() {
-            "" => formatter.write_str(&self.rule),
-            path => write!(formatter, "{path}: {}", self.rule),
+impl Watcher<'_> for () {
+    fn start(_: &str) {}
+
+    fn enters(&mut self, _: &Object) -> bool {
+        false
+    }
+
+    fn member(&mut self, _: &Object, _: Member<'_>) {}
+}
+
+pub(crate) fn check(json: &str, shape: &'static Shape) -> Result<(), Fault> {
+    check_watched(json, shape)
+}
+
+pub(crate) fn check_watched<'j, W: Watcher<'j>>(json: &'j str, shape: &'static Shape) -> Result<W, Fault> {
+    run(json, |pass, parser| Walk { shape, pass }.deserialize(parser))
+}
+
+type Parser<'j> = serde_json::Deserializer<serde_json::de::StrRead<'j>>;
+
+fn run<'j, W: Watcher<'j>>(
+    json: &'j str,
+    walk: impl Fn(&mut Pass<'j, W>, &mut Parser<'j>) -> serde_json::Result<()>,
+) -> Result<W, Fault> {
+    let mut keys = Keys::Plain;
+    loop {
+        let mut pass = Pass { json, keys, fault: None, watcher: W::start(json) };
+        let mut parser = Parser::from_str(json);
+        match (walk(&mut pass, &mut parser).and_then(|()| parser.end()), pass.fault) {
+            (Ok(()), _) => return Ok(pass.watcher),
+            _ if pass.keys != keys => keys = pass.keys,
+            (Err(error), Some(fault)) if error.is_data() => return Err(fault),
+            (Err(error), _) => return Err(error.into()),
         }
     }
 }
 
-impl std::error::Error for Fault {}
-
-impl From<Fault> for Refusal {
-    fn from(fault: Fault) -> Self {
-        let fault = if fault.path.is_empty() { fault.under("body") } else { fault };
-        Self::new(RefusalCode::InvalidRequest, fault.to_string())
-    }
+/// A key with an escape cannot be borrowed. Meeting one starts the pass again with raw keys.
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    Plain,
+    Raw,
 }
 
-impl From<serde_json::Error> for Fault {
-    fn from(error: serde_json::Error) -> Self {
-        Self::new(format!("is not valid JSON: {error}"))
-    }
-}
-
-/// Follows a check through the text. What it has seen is valid only once the check has passed.
-pub(crate) trait Watcher {
-    /// An object begins. Answers whether to be told its keys.
-    fn enters(&mut self, object: &Object) -> bool;
-    /// `raw` is the key as a slice of the input, quotes included.
-    fn key(&mut self, object: &Object, name: &str, raw: &str, is_first: bool);
-}
-
-pub(crate) fn check(json: &str, shape: &'static Shape) -> Result<(), Fault> {
-    check_watched(json, shape, None)
-}
-
-pub(crate) fn check_watched(
-    json: &str,
-    shape: &'static Shape,
-    watcher: Option<&mut dyn Watcher>,
-) -> Result<(), Fault> {
-    let mut pass = Pass { fault: None, watcher };
-    let mut parser = serde_json::Deserializer::from_str(json);
-    let outcome = Walk { shape, pass: &mut pass }.deserialize(&mut parser).and_then(|()| parser.end());
-    outcome.map_err(|error| match pass.fault {
-        Some(fault) if error.is_data() => fault,
-        _ => error.into(),
-    })
-}
-
-struct Pass<'w> {
+struct Pass<'j, W> {
+    json: &'j str,
+    keys: Keys,
     /// A serde error cannot carry a [`Fault`], so the fault travels beside it.
     fault: Option<Fault>,
-    watcher: Option<&'w mut dyn Watcher>,
+    watcher: W,
 }
 
-/// Visits one value.
-struct Walk<'p, 'w> {
-    shape: &'static Shape,
-    pass: &'p mut Pass<'w>,
-}
-
-impl<'w> Walk<'_, 'w> {
+impl<'j, W: Watcher<'j>> Pass<'j, W> {
     #[cold]
     fn fail<T, E: de::Error>(&mut self, fault: Fault) -> Result<T, E> {
-        self.pass.fault = Some(fault);
+        self.fault = Some(fault);
         Err(E::custom(""))
-    }
-
-    fn child(&mut self, shape: &'static Shape) -> Walk<'_, 'w> {
-        Walk { shape, pass: self.pass }
     }
 
     fn locate<T, E>(&mut self, outcome: Result<T, E>, place: impl FnOnce(Fault) -> Fault) -> Result<T, E> {
         if outcome.is_err() {
-            self.pass.fault = self.pass.fault.take().map(place);
+            self.fault = self.fault.take().map(place);
         }
         outcome
     }
 
-    fn fields<'de, A: MapAccess<'de>>(
-        &mut self,
-        object: &'static Object,
-        mut map: A,
-    ) -> Result<(), A::Error> {
+    /// The next key as written between its quotes.
+    fn next_key<A: MapAccess<'j>>(&mut self, map: &mut A) -> Result<Option<&'j str>, A::Error> {
+        match self.keys {
+            Keys::Plain => map.next_key().inspect_err(|_| self.keys = Keys::Raw),
+            Keys::Raw => {
+                Ok(map.next_key::<&RawValue>()?.and_then(|key| key.get().get(1..key.get().len() - 1)))
+            }
+        }
+    }
+
+    fn fields<A: MapAccess<'j>>(&mut self, object: &'static Object, mut map: A) -> Result<(), A::Error> {
+        let is_watched = self.watcher.enters(object);
+        let mut is_first = true;
         let mut seen = 0u64;
         // Our own writers keep declaration order, so the next field is nearly always the first guess.
         let mut guess = 0;
-        let is_watched = self.pass.watcher.as_mut().is_some_and(|watcher| watcher.enters(object));
-        let mut is_first = true;
-        while let Some(key) = map.next_key::<&RawValue>()? {
-            let key = key.get();
+        while let Some(key) = self.next_key(&mut map)? {
+            let start = key.as_ptr().addr() - self.json.as_ptr().addr() - 1;
+            let value = value_after_key(self.json, start + key.len() + 2);
+            let name = || text_at(self.json.get(start..).unwrap_or_default());
             let found = match object.fields.get(guess) {
-                Some(field) if spells(key, field.name) => Some((guess, field)),
-                _ => {
-                    let key = text_of(key);
-                    object.fields.iter().enumerate().find(|(_, field)| field.name == key)
-                }
+                Some(field) if is_same(field.name, key) => Some((guess, field)),
+                _ => find_field(object, &name()),
             };
-            if is_watched && let Some(watcher) = &mut self.pass.watcher {
+            if is_watched {
                 let name = found.map_or("", |(_, field)| field.name);
-                watcher.key(object, name, key, std::mem::take(&mut is_first));
+                self.watcher
+                    .member(object, Member { name, is_first: std::mem::take(&mut is_first), start, value });
             }
             let Some((index, field)) = found else {
                 if object.strict {
-                    let key = text_of(key);
-                    return self.fail(Fault::new("is not a known key").under(&crate::caps::cap(&key, 60)));
+                    return self.fail(Fault::new("is not a known key").under(&cap(&name(), QUOTED_KEY)));
                 }
                 map.next_value::<IgnoredAny>()?;
                 continue;
@@ -159,8 +146,11 @@ impl<'w> Walk<'_, 'w> {
             }
             seen |= 1 << index;
             guess = index + 1;
-            let outcome = map.next_value_seed(self.child(field.shape));
+            let outcome = self.value(field.shape, value, &mut map);
             self.locate(outcome, |fault| fault.under(field.name))?;
+        }
+        if seen.count_ones() as usize == object.fields.len() {
+            return Ok(());
         }
         let mut fields = object.fields.iter().enumerate();
         match fields.find(|(index, field)| field.required && seen & (1 << index) == 0) {
@@ -168,32 +158,65 @@ impl<'w> Walk<'_, 'w> {
             None => Ok(()),
         }
     }
+
+    /// Checks the value that `map` is about to read, and that `text` starts with.
+    fn value<A: MapAccess<'j>>(
+        &mut self,
+        shape: &'static Shape,
+        text: &str,
+        map: &mut A,
+    ) -> Result<(), A::Error> {
+        let first = text.as_bytes().first();
+        let shape = match shape {
+            Shape::Nullable(inner) if first != Some(&b'n') => inner,
+            _ => shape,
+        };
+        if let Shape::List(_)
+        | Shape::Map(_)
+        | Shape::Object(_)
+        | Shape::Tagged { .. }
+        | Shape::Either { .. } = shape
+        {
+            return map.next_value_seed(Walk { shape, pass: self });
+        }
+        map.next_value::<IgnoredAny>()?;
+        match (shape, first) {
+            (Shape::Nullable(_), _) | (Shape::Text, Some(b'"')) => Ok(()),
+            _ => check_leaf(text, shape).or_else(|fault| self.fail(fault)),
+        }
+    }
 }
 
-impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
+/// Visits one value.
+struct Walk<'p, 'j, W> {
+    shape: &'static Shape,
+    pass: &'p mut Pass<'j, W>,
+}
+
+impl<'j, W: Watcher<'j>> DeserializeSeed<'j> for Walk<'_, 'j, W> {
     type Value = ();
 
-    fn deserialize<D: Deserializer<'de>>(mut self, parser: D) -> Result<(), D::Error> {
-        let shape = self.shape;
+    fn deserialize<D: Deserializer<'j>>(self, parser: D) -> Result<(), D::Error> {
+        let Self { shape, pass } = self;
         let outcome = match shape {
-            Shape::Nullable(_) => return parser.deserialize_option(self),
-            Shape::List(_) => parser.deserialize_seq(self.child(shape)),
+            Shape::Nullable(_) => return parser.deserialize_option(Walk { shape, pass }),
+            Shape::List(_) => parser.deserialize_seq(Walk { shape, pass }),
             Shape::Map(_) | Shape::Object(Object { rule: None, .. }) => {
-                parser.deserialize_map(self.child(shape))
+                parser.deserialize_map(Walk { shape, pass })
             }
             _ => {
                 let raw = <&RawValue>::deserialize(parser)?;
-                return check_raw(raw.get(), shape).or_else(|fault| self.fail(fault));
+                return check_raw(raw.get(), shape).or_else(|fault| pass.fail(fault));
             }
         };
         if outcome.is_err() {
-            self.pass.fault.get_or_insert_with(|| wrong_type(shape));
+            pass.fault.get_or_insert_with(|| wrong_type(shape));
         }
         outcome
     }
 }
 
-impl<'de> Visitor<'de> for Walk<'_, '_> {
+impl<'j, W: Watcher<'j>> Visitor<'j> for Walk<'_, 'j, W> {
     type Value = ();
 
     fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -204,65 +227,54 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         Ok(())
     }
 
-    fn visit_some<D: Deserializer<'de>>(mut self, parser: D) -> Result<(), D::Error> {
-        let Shape::Nullable(inner) = self.shape else { return self.fail(wrong_type(self.shape)) };
-        self.child(inner).deserialize(parser)
+    fn visit_some<D: Deserializer<'j>>(self, parser: D) -> Result<(), D::Error> {
+        let Shape::Nullable(shape) = self.shape else { return self.pass.fail(wrong_type(self.shape)) };
+        Walk { shape, pass: self.pass }.deserialize(parser)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
-        let Shape::List(item) = self.shape else { return self.fail(wrong_type(self.shape)) };
+    fn visit_seq<A: SeqAccess<'j>>(self, mut items: A) -> Result<(), A::Error> {
+        let Shape::List(shape) = self.shape else { return self.pass.fail(wrong_type(self.shape)) };
         let mut index = 0;
         loop {
-            let outcome = items.next_element_seed(self.child(item));
-            if self.locate(outcome, |fault| fault.at(index))?.is_none() {
+            let outcome = items.next_element_seed(Walk { shape, pass: self.pass });
+            if self.pass.locate(outcome, |fault| fault.at(index))?.is_none() {
                 return Ok(());
             }
             index += 1;
         }
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'j>>(self, mut map: A) -> Result<(), A::Error> {
         match self.shape {
-            Shape::Object(object) => self.fields(object, map),
-            Shape::Map(value) => {
+            Shape::Object(object) => self.pass.fields(object, map),
+            Shape::Map(shape) => {
                 while let Some(key) = map.next_key::<&RawValue>()? {
-                    let outcome = map.next_value_seed(self.child(value));
-                    self.locate(outcome, |fault| fault.under(&crate::caps::cap(&text_of(key.get()), 60)))?;
+                    let outcome = map.next_value_seed(Walk { shape, pass: self.pass });
+                    self.pass.locate(outcome, |fault| fault.under(&cap(&text_at(key.get()), QUOTED_KEY)))?;
                 }
                 Ok(())
             }
-            shape => self.fail(wrong_type(shape)),
+            shape => self.pass.fail(wrong_type(shape)),
         }
     }
 }
 
-/// Checks a value whose syntax serde_json has already accepted.
+/// Checks a value whose syntax serde_json has accepted, and that may have to be read more than once.
 fn check_raw(raw: &str, shape: &'static Shape) -> Result<(), Fault> {
-    let is_text = raw.starts_with('"');
-    let is_object = raw.starts_with('{');
+    let members = || crate::decode::parse::<BTreeMap<String, Box<RawValue>>>(raw);
     match shape {
-        Shape::Text if is_text => Ok(()),
-        Shape::Bool if raw == "true" || raw == "false" => Ok(()),
-        Shape::AnyObject if is_object => Ok(()),
-        Shape::Number if serde_json::from_str::<f64>(raw).is_ok() => Ok(()),
-        Shape::Integer { min, max }
-            if raw != "-0" && raw.parse().is_ok_and(|n| (*min..=*max).contains(&n)) =>
-        {
-            Ok(())
-        }
-        Shape::CheckedText(rule) if is_text => rule.check(&text_of(raw)),
-        Shape::Word { words, .. } if is_text && words.contains(&&*text_of(raw)) => Ok(()),
-        Shape::Object(object) if is_object => check_object(raw, object),
-        Shape::Tagged { tag, variants, .. } if is_object => {
-            let members = members(raw)?;
+        _ if !raw.starts_with('{') => check_leaf(raw, shape),
+        Shape::Object(object) => check_object(raw, object),
+        Shape::Tagged { tag, variants, .. } => {
+            let members = members()?;
             let word = members.get(*tag).ok_or_else(|| Fault::new("is required").under(tag))?.get();
-            match variants.iter().find(|(name, _)| word.starts_with('"') && *name == text_of(word)) {
+            match variants.iter().find(|(name, _)| word.starts_with('"') && *name == text_at(word)) {
                 Some((_, object)) => check_object(raw, object),
                 None => Err(Fault::not_one_of(variants.iter().map(|(name, _)| *name)).under(tag)),
             }
         }
-        Shape::Either { variants, .. } if is_object => {
-            let members = members(raw)?;
+        Shape::Either { variants, .. } => {
+            let members = members()?;
             match variants.iter().find(|variant| members.contains_key(first_key(variant))) {
                 Some(variant) => check(raw, variant),
                 None => {
@@ -271,34 +283,31 @@ fn check_raw(raw: &str, shape: &'static Shape) -> Result<(), Fault> {
                 }
             }
         }
-        _ => Err(wrong_type(shape)),
+        _ => check_leaf(raw, shape),
     }
 }
 
 fn check_object(raw: &str, object: &'static Object) -> Result<(), Fault> {
-    struct Fields<'p, 'w>(&'static Object, Walk<'p, 'w>);
+    struct Fields<'p, 'j>(&'static Object, &'p mut Pass<'j, ()>);
 
-    impl<'de> Visitor<'de> for Fields<'_, '_> {
+    impl<'j> Visitor<'j> for Fields<'_, 'j> {
         type Value = ();
 
         fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
             Ok(())
         }
 
-        fn visit_map<A: MapAccess<'de>>(mut self, map: A) -> Result<(), A::Error> {
+        fn visit_map<A: MapAccess<'j>>(self, map: A) -> Result<(), A::Error> {
             self.1.fields(self.0, map)
         }
     }
 
-    let mut pass = Pass { fault: None, watcher: None };
-    let walk = Walk { shape: &Shape::AnyObject, pass: &mut pass };
-    let outcome = serde_json::Deserializer::from_str(raw).deserialize_map(Fields(object, walk));
-    outcome.map_err(|error| pass.fault.unwrap_or_else(|| error.into()))?;
+    run(raw, |pass, parser| parser.deserialize_map(Fields(object, pass)))?;
     object.rule.map_or(Ok(()), |rule| rule(raw))
 }
 
-fn members(object: &str) -> Result<std::collections::BTreeMap<String, Box<RawValue>>, Fault> {
-    crate::decode::parse(object)
+fn find_field(object: &'static Object, name: &str) -> Option<(usize, &'static Field)> {
+    object.fields.iter().enumerate().find(|(_, field)| is_same(field.name, name))
 }
 
 fn first_key(shape: &Shape) -> &'static str {
@@ -306,40 +315,4 @@ fn first_key(shape: &Shape) -> &'static str {
         Shape::Object(Object { fields: [first, ..], .. }) => first.name,
         _ => "",
     }
-}
-
-/// Whether a raw JSON string is `word` written without escapes.
-fn spells(raw: &str, word: &str) -> bool {
-    matches!(raw.as_bytes(), [_, inner @ .., _] if inner == word.as_bytes())
-}
-
-/// The text of a raw JSON string.
-pub(crate) fn text_of(raw: &str) -> Cow<'_, str> {
-    match raw.get(1..raw.len().saturating_sub(1)) {
-        Some(inner) if !inner.bytes().any(|byte| byte == b'\\') => Cow::Borrowed(inner),
-        _ => Cow::Owned(crate::decode::parse(raw).unwrap_or_default()),
-    }
-}
-
-pub(crate) fn wrong_type(shape: &Shape) -> Fault {
-    use crate::shape::MAX_INTEGER;
-    Fault::new(match shape {
-        Shape::Nothing => "must be absent",
-        Shape::Bool => "must be true or false",
-        Shape::Integer { min, max: MAX_INTEGER } if *min == -MAX_INTEGER => "must be a whole number",
-        Shape::Integer { min, max: MAX_INTEGER } => {
-            return Fault::new(format!("must be a whole number, {min} or more"));
-        }
-        Shape::Integer { min, max } => {
-            return Fault::new(format!("must be a whole number from {min} to {max}"));
-        }
-        Shape::Number => "must be a number",
-        Shape::Text | Shape::CheckedText(_) => "must be a string",
-        Shape::Word { words, .. } => return Fault::not_one_of(words.iter().copied()),
-        Shape::Nullable(inner) => return wrong_type(inner),
-        Shape::List(_) => "must be an array",
-        Shape::Map(_) | Shape::AnyObject | Shape::Object(_) | Shape::Tagged { .. } | Shape::Either { .. } => {
-            "must be an object"
-        }
-    })
 }

@@ -10,7 +10,9 @@ pub mod caps;
 pub mod catalog;
 mod check;
 mod decode;
+mod fault;
 pub mod follow;
+mod leaf;
 mod names;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod openapi;
@@ -22,8 +24,8 @@ mod splice;
 mod timestamp;
 mod wire;
 
-pub use check::Fault;
 pub use decode::{decode, repair_surrogates, validate};
+pub use fault::Fault;
 pub use names::*;
 pub use query::{decode_query, encode_query, query_as_json};
 pub use refusal::{ErrorEnvelope, Refusal, RefusalCode};

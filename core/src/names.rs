@@ -84,7 +84,7 @@ macro_rules! checked_integer {
         impl $name {
             pub fn new(number: u64) -> Result<Self, Fault> {
                 let fits = i64::try_from(number).is_ok_and(|number| ($min..=$max).contains(&number));
-                fits.then_some(Self(number)).ok_or_else(|| crate::check::wrong_type(Self::SHAPE))
+                fits.then_some(Self(number)).ok_or_else(|| crate::fault::wrong_type(Self::SHAPE))
             }
 
             pub const fn get(self) -> u64 {
@@ -96,7 +96,7 @@ macro_rules! checked_integer {
             type Err = Fault;
 
             fn from_str(text: &str) -> Result<Self, Fault> {
-                Self::new(text.parse().map_err(|_| crate::check::wrong_type(Self::SHAPE))?)
+                Self::new(text.parse().map_err(|_| crate::fault::wrong_type(Self::SHAPE))?)
             }
         }
 

@@ -92,7 +92,14 @@ pub struct Form {
 
 impl TextRule {
     pub fn check(&self, text: &str) -> Result<(), Fault> {
-        let length = text.chars().count();
+        // A code point takes one to four bytes, so most texts need no counting.
+        if text.len() > self.max || text.len().div_ceil(4) < self.min {
+            self.check_length(text.chars().count())?;
+        }
+        self.form.as_ref().map_or(Ok(()), |form| (form.check)(text).map_err(Fault::new))
+    }
+
+    fn check_length(&self, length: usize) -> Result<(), Fault> {
         if length < self.min {
             return Err(match self.min {
                 1 => Fault::new("must not be empty"),
@@ -102,7 +109,7 @@ impl TextRule {
         if length > self.max {
             return Err(Fault::new(format!("must have at most {} characters, but has {length}", self.max)));
         }
-        self.form.as_ref().map_or(Ok(()), |form| (form.check)(text).map_err(Fault::new))
+        Ok(())
     }
 }
 

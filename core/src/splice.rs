@@ -5,11 +5,9 @@
 
 use std::ops::Range;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
 use crate::bounds::TurnWindow;
-use crate::check::{Watcher, check_watched, text_of};
+use crate::check::{Member, Watcher, check_watched};
+use crate::leaf::{integer_at, raw_at, text_at};
 use crate::shape::Object;
 use crate::{EntryRole, Fault, Refusal, SessionDetailView, TurnsQuery, Wire};
 
@@ -18,17 +16,17 @@ use crate::{EntryRole, Fault, Refusal, SessionDetailView, TurnsQuery, Wire};
 /// The input may itself be a window, and applying the same query again changes nothing.
 pub fn window_turns(json: &[u8], query: &TurnsQuery) -> Result<String, Refusal> {
     let window = TurnWindow::of(query)?;
-    let mut layout = Layout { json: crate::decode::text(json)?, ..Layout::default() };
-    check_watched(layout.json, SessionDetailView::SHAPE, Some(&mut layout))?;
+    let layout: Layout = check_watched(crate::decode::text(json)?, SessionDetailView::SHAPE)?;
 
-    let (first, total) = (layout.number(layout.first_turn_index), layout.number(layout.total_turns));
+    let count = |field| integer_at(field).unwrap_or_default().unsigned_abs();
+    let (first, total) = (count(layout.first_turn_index), count(layout.total_turns));
     let held = first..first + layout.turns.len() as u64;
     if held.end > total {
         let rule = "must be at least first_turn_index plus the number of turns";
         return Err(Fault::new(rule).under("total_turns").into());
     }
     // The daemon did not honour this revision, so the follower has to replace all that it holds.
-    let starts_over = query.since.is_some() && layout.value(layout.incremental).1 == "false";
+    let starts_over = query.since.is_some() && layout.incremental.starts_with("false");
     let wanted = if starts_over { TurnWindow::WHOLE } else { window }.select(total);
     let start = wanted.turns.start.clamp(held.start, held.end);
     let end = wanted.turns.end.clamp(start, held.end);
@@ -38,8 +36,8 @@ pub fn window_turns(json: &[u8], query: &TurnsQuery) -> Result<String, Refusal> 
 
     let start = start.to_string();
     let mut edits = vec![
-        (layout.value(layout.first_turn_index).0, start.as_str()),
-        (layout.value(layout.incremental).0, if incremental { "true" } else { "false" }),
+        (layout.span(layout.first_turn_index), start.as_str()),
+        (layout.span(layout.incremental), if incremental { "true" } else { "false" }),
     ];
     edits.extend(layout.outside(&kept).map(|span| (span, "")));
     edits.extend(layout.superseded_todos(&kept).map(|span| (span, "null")));
@@ -61,30 +59,34 @@ fn splice(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
     spliced
 }
 
-/// Byte offsets into a session's text. A field's offset is that of the end of its key.
+/// Where things are in a session's text. A field is held as the input from its value on.
 #[derive(Default)]
 struct Layout<'j> {
     json: &'j str,
-    total_turns: usize,
-    first_turn_index: usize,
-    incremental: usize,
-    /// Each turn's opening brace.
+    total_turns: &'j str,
+    first_turn_index: &'j str,
+    incremental: &'j str,
+    /// The offset of each turn's opening brace.
     turns: Vec<usize>,
-    /// The start of the first key after the turns, unless they come last.
+    /// The offset of the first key after the turns, unless they come last.
     after_turns: Option<usize>,
     starts_mid_turn: bool,
     /// The todo entries, then the entry being read, whatever its role.
-    entries: Vec<Entry>,
+    entries: Vec<Entry<'j>>,
 }
 
 #[derive(Default)]
-struct Entry {
+struct Entry<'j> {
     turn: usize,
     is_todo: bool,
-    todo: Option<usize>,
+    todo: Option<&'j str>,
 }
 
-impl Watcher for Layout<'_> {
+impl<'j> Watcher<'j> for Layout<'j> {
+    fn start(json: &'j str) -> Self {
+        Self { json, ..Self::default() }
+    }
+
     fn enters(&mut self, object: &Object) -> bool {
         if object.name == "DigestEntryView" {
             self.entries.pop_if(|entry| !entry.is_todo);
@@ -93,23 +95,19 @@ impl Watcher for Layout<'_> {
         matches!(object.name, "DigestEntryView" | "SessionTurnView" | "SessionDetailView")
     }
 
-    fn key(&mut self, object: &Object, name: &str, raw: &str, is_first: bool) {
-        let start = raw.as_ptr().addr().wrapping_sub(self.json.as_ptr().addr());
-        let field = start + raw.len();
+    fn member(&mut self, object: &Object, Member { name, is_first, start, value }: Member<'j>) {
         match object.name {
-            "DigestEntryView" => {
-                let is_todo = name == "role" && text_of(self.value(field).1) == EntryRole::Todo.as_str();
-                if let Some(entry) = self.entries.last_mut() {
-                    entry.is_todo |= is_todo;
-                    entry.todo = entry.todo.or((name == "todo").then_some(field));
-                }
-            }
+            "DigestEntryView" => match (name, self.entries.last_mut()) {
+                ("role", Some(entry)) => entry.is_todo = text_at(value) == EntryRole::Todo.as_str(),
+                ("todo", Some(entry)) => entry.todo = Some(value),
+                _ => {}
+            },
             "SessionTurnView" => {
                 if is_first {
                     self.turns.push(self.last_before(start, '{'));
                 }
                 if name == "first_entry_index" && self.turns.len() == 1 {
-                    self.starts_mid_turn = self.value(field).1 != "null";
+                    self.starts_mid_turn = !value.starts_with("null");
                 }
             }
             _ => {
@@ -117,9 +115,9 @@ impl Watcher for Layout<'_> {
                     self.after_turns.get_or_insert(start);
                 }
                 match name {
-                    "total_turns" => self.total_turns = field,
-                    "first_turn_index" => self.first_turn_index = field,
-                    "incremental" => self.incremental = field,
+                    "total_turns" => self.total_turns = value,
+                    "first_turn_index" => self.first_turn_index = value,
+                    "incremental" => self.incremental = value,
                     _ => {}
                 }
             }
@@ -127,19 +125,10 @@ impl Watcher for Layout<'_> {
     }
 }
 
-impl<'j> Layout<'j> {
-    /// The place and text of a field's value.
-    fn value(&self, field: usize) -> (Range<usize>, &'j str) {
-        let rest = self.json.get(field..).unwrap_or_default().trim_ascii_start();
-        let rest = rest.strip_prefix(':').unwrap_or(rest).trim_ascii_start();
-        let raw =
-            <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(rest)).map_or("", RawValue::get);
-        let start = self.json.len() - rest.len();
-        (start..start + raw.len(), raw)
-    }
-
-    fn number(&self, field: usize) -> u64 {
-        self.value(field).1.parse().unwrap_or_default()
+impl Layout<'_> {
+    fn span(&self, field: &str) -> Range<usize> {
+        let start = self.json.len() - field.len();
+        start..start + raw_at(field).len()
     }
 
     fn last_before(&self, offset: usize, mark: char) -> usize {
@@ -161,6 +150,6 @@ impl<'j> Layout<'j> {
 
     fn superseded_todos(&self, kept: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let todos = self.entries.iter().filter(|entry| entry.is_todo && kept.contains(&entry.turn));
-        todos.rev().skip(1).filter_map(|entry| Some(self.value(entry.todo?).0))
+        todos.rev().skip(1).filter_map(|entry| Some(self.span(entry.todo?)))
     }
 }
