@@ -1,7 +1,7 @@
 //! A conversation's shape, and the steps by which the readers build it.
 
-use foldhash::HashMap;
 use contracts::{AgentActivityState, CompactionTrigger, EntryRole, Timestamp, TodoListView, caps};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::NameIndex;

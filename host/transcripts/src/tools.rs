@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use crate::json::{self, Raw, hash};
 use crate::lines::Line;
 use crate::outline::Body;
+use crate::todos::Change;
 use crate::{Outline, Span, ToolUse, What, edits, questions, shell};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -189,6 +190,16 @@ impl Outline {
         turn.changed = self.revision;
         turn.entries[call.entries.clone()].iter_mut().for_each(|entry| entry.changed = self.revision);
         call
+    }
+
+    /// Parallel calls end in any order, and the last entry must show the newest list.
+    pub(crate) fn change_todos(&mut self, index: usize, change: Change) {
+        let kind = Kind::TodoChange(self.todos.log(change));
+        for later in index..self.calls.len() {
+            if later == index || matches!(self.calls[later].kind, Kind::TodoChange(_)) {
+                self.amend(later).kind = kind;
+            }
+        }
     }
 
     pub(crate) fn started_at(&mut self, index: usize, at: Timestamp) {

@@ -3,8 +3,8 @@
 mod input;
 mod records;
 
-use foldhash::{HashMap, HashSet};
 use contracts::{AgentActivityState, EntryRole, Timestamp};
+use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
 use crate::Outline;
@@ -187,7 +187,7 @@ impl Reader {
                 task.task_id = outcome.task.and_then(|task| task.get("id").cloned()).or_else(announced);
                 Change::Create(task)
             };
-            call.kind = Kind::TodoChange(out.todos.log(change));
+            out.change_todos(index, change);
         }
         let launched = outcome.agent_id.or_else(|| Some(outcome.task_id?.as_str()?.to_owned()));
         let launched = launched.filter(|_| outcome.status.as_deref() == Some("async_launched"));

@@ -9,7 +9,6 @@ use crate::Outline;
 use crate::json::{self, hash};
 use crate::lines::Line;
 use crate::todos::Change;
-use crate::tools::Kind;
 
 const COMMAND: &str = "exec_command";
 const PATCH: &str = "apply_patch";
@@ -31,7 +30,7 @@ impl Calls {
         }
         let source = json::text_of(input.get());
         if let Some(plan) = script::plan_in(&source) {
-            out.calls[index].kind = Kind::TodoChange(out.todos.log(Change::Replace(plan)));
+            out.change_todos(index, Change::Replace(plan));
         } else {
             let used = [COMMAND, PATCH].into_iter().filter(|tool| source.contains(&format!("tools.{tool}(")));
             self.scripts.extend(used.map(|tool| (index, tool)));

@@ -1,0 +1,13 @@
+//! History through its public methods, on real files and SQLite.
+
+#![cfg(test)]
+
+mod findings;
+mod host;
+mod live;
+mod pitfalls;
+mod records;
+mod samples;
+mod search;
+mod turns;
+mod usage;
