@@ -70,6 +70,7 @@ export interface WireTypes {
   "IssueOpsEvent": wire.IssueOpsEvent;
   "IssueOpsOutcome": wire.IssueOpsOutcome;
   "JsonObject": wire.JsonObject;
+  "JsonObject[]": wire.JsonObject[];
   "KillBody": wire.KillBody;
   "LandRequest": wire.LandRequest;
   "LandStrategy": wire.LandStrategy;
@@ -156,6 +157,7 @@ export interface WireTypes {
   "TicketProviderView": wire.TicketProviderView;
   "TicketRef": wire.TicketRef;
   "TicketSelector": wire.TicketSelector;
+  "Timestamp": wire.Timestamp;
   "Title": wire.Title;
   "TodoCounts": wire.TodoCounts;
   "TodoItemView": wire.TodoItemView;
@@ -183,6 +185,7 @@ export interface WireTypes {
   "UsageGroupView": wire.UsageGroupView;
   "UsageMetric": wire.UsageMetric;
   "UsagePointView": wire.UsagePointView;
+  "UsageProgressView": wire.UsageProgressView;
   "UsageQuery": wire.UsageQuery;
   "UsageQuotasView": wire.UsageQuotasView;
   "UsageRefreshBody": wire.UsageRefreshBody;
@@ -309,6 +312,10 @@ export const routeTable = {
   listSessions: {"name":"listSessions","method":"GET","path":"/sessions","access":"session","answer":"SessionSummaryView[]","body":null,"paged":true,"query":"SessionsQuery","transport":"json"},
   /** The turns of any session on the machine. */
   getTurns: {"name":"getTurns","method":"GET","path":"/sessions/{session_id}/turns","access":"session","answer":"SessionDetailView","body":null,"paged":false,"query":"CatalogTurnsQuery","transport":"json"},
+  /** One session or sub-agent thread, by its id or the start of it. */
+  getSession: {"name":"getSession","method":"GET","path":"/sessions/{session_id}","access":"session","answer":"SessionSummaryView","body":null,"paged":false,"query":null,"transport":"json"},
+  /** A session's records as its agent wrote them. It is streamed. */
+  dumpSession: {"name":"dumpSession","method":"GET","path":"/sessions/{session_id}/records","access":"local","answer":"JsonObject[]","body":null,"paged":false,"query":null,"transport":"json"},
   /** Search prompts, replies, commands and edited paths. */
   search: {"name":"search","method":"GET","path":"/search","access":"session","answer":"SearchView","body":null,"paged":false,"query":"SearchQuery","transport":"json"},
   /** Remove a session's words from the search index, for good. */
@@ -329,6 +336,8 @@ export const routeTable = {
   getUsageFindings: {"name":"getUsageFindings","method":"GET","path":"/usage/findings","access":"session","answer":"UsageFindingsView","body":null,"paged":false,"query":"UsageQuery","transport":"json"},
   /** Where shell time went. */
   getUsageCommands: {"name":"getUsageCommands","method":"GET","path":"/usage/bash-commands","access":"session","answer":"UsageBashInsightView","body":null,"paged":false,"query":"UsageQuery","transport":"json"},
+  /** How far indexing has come. It answers at once. */
+  getUsageProgress: {"name":"getUsageProgress","method":"GET","path":"/usage/progress","access":"session","answer":"UsageProgressView","body":null,"paged":false,"query":null,"transport":"json"},
   /** Bring the usage index up to date now. */
   refreshUsage: {"name":"refreshUsage","method":"POST","path":"/usage/refresh","access":"session","answer":"UsageRefreshView","body":"UsageRefreshBody","paged":false,"query":null,"transport":"json"},
   /** Ask to pair a device. */
@@ -360,7 +369,7 @@ export const limits = {
     "toolText": 16000
   },
   "diffBytes": 1000000,
-  "documentBytes": 268435456,
+  "documentBytes": 134217728,
   "heartbeatSeconds": 15,
   "max": {
     "AgentSessionId": 200,

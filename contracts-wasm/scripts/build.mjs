@@ -21,7 +21,7 @@ function compile() {
   const output = ['--target', 'web', '--out-dir', 'pkg', '--out-name', 'contracts', '--no-pack', '--no-opt'];
   run('wasm-pack', ['--quiet', 'build', '--mode', 'no-install', '--profile', 'wasm', ...output, '.'], {
     // A call costs more in wasm than LLVM assumes, and the parser is made of small ones.
-    RUSTFLAGS: '-Ctarget-feature=+simd128 -Cllvm-args=-inline-threshold=600',
+    RUSTFLAGS: '-Ctarget-feature=+simd128 -Cllvm-args=-inline-threshold=420',
   });
   // The wire's types go apart from the bindings', which would make every user load the DOM's.
   const declarations = readFileSync('pkg/contracts.d.ts', 'utf8');

@@ -21,9 +21,10 @@ pub fn type_names() -> Vec<String> {
     TYPES.iter().map(|(name, _)| name.clone()).collect()
 }
 
+/// Not an `Option<String>`, for which every call would build an array of two numbers.
 #[wasm_bindgen]
-pub fn validate(position: usize, json: &[u8]) -> Option<String> {
-    contracts::validate(shape(position), json).err().map(encode)
+pub fn validate(position: usize, json: &[u8]) -> JsValue {
+    contracts::validate(shape(position), json).err().map(encode).into()
 }
 
 #[wasm_bindgen]

@@ -18,6 +18,11 @@ enum Call {
         r#type: String,
         json: String,
     },
+    /// Answers `"unlisted"` for a type that `decode_as` does not name.
+    Decode {
+        r#type: String,
+        json: String,
+    },
     ValidateQuery {
         r#type: String,
         query: String,
@@ -54,6 +59,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             Call::Validate { r#type, json } => {
                 json!(contracts::validate(shape(&r#type)?, &bytes(&json)).err())
             }
+            Call::Decode { r#type, json } => decode_as(&r#type, &bytes(&json)),
             Call::ValidateQuery { r#type, query } => {
                 json!(contracts::query_as_json(shape(&r#type)?, &query).err())
             }
@@ -65,6 +71,29 @@ fn main() -> Result<(), Box<dyn Error>> {
         writeln!(stdout(), "{result}")?;
     }
     Ok(())
+}
+
+/// Every request with a rule or union in it, and views that between them use each kind of shape.
+fn decode_as(name: &str, json: &[u8]) -> Value {
+    macro_rules! among {
+        ($($type:ident),*) => {
+            match name {
+                $(stringify!($type) => json!(contracts::decode::<contracts::$type>(json).err()),)*
+                _ => json!("unlisted"),
+            }
+        };
+    }
+    among!(
+        AttachInstructionView,
+        AttachTicketRequest,
+        CreateWorkspaceRequest,
+        DashboardEvent,
+        HookBody,
+        QuestionAnswerRequest,
+        SessionDetailView,
+        UpdateWorkspaceRequest,
+        UsageSeriesView
+    )
 }
 
 fn either(outcome: Result<impl serde::Serialize, Refusal>) -> Value {

@@ -15,7 +15,7 @@ pub const DIFF_BYTES: usize = 1_000_000;
 /// A request body, in bytes.
 pub const REQUEST_BYTES: usize = 2 * 1024 * 1024;
 /// What the npm package takes in one call, in bytes. Its memory grows to fit and never shrinks.
-pub const DOCUMENT_BYTES: usize = 256 * 1024 * 1024;
+pub const DOCUMENT_BYTES: usize = 128 * 1024 * 1024;
 
 /// Text within the cap is untouched. Longer text is cut, loses its trailing space and gains `…`.
 pub fn cap(text: &str, limit: usize) -> Cow<'_, str> {

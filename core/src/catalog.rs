@@ -3,7 +3,7 @@
 use crate::shape::{Object, Shape};
 use crate::{
     AttachTicketRequest, ConflictsView, DaemonAddress, ErrorEnvelope, IssueOpsEvent, IssueOpsOutcome,
-    LandRequest, TicketProviderView, Wire, names, routes,
+    LandRequest, TicketProviderView, Timestamp, Wire, names, routes,
 };
 
 /// Lists the types that no route reaches. The rest are found by walking the route table.
@@ -39,6 +39,7 @@ pub fn types() -> Vec<(String, &'static Shape)> {
     for (name, shape) in names::TEXTS.iter().chain(names::INTEGERS) {
         types.push(((*name).into(), *shape));
     }
+    types.push(("Timestamp".into(), Timestamp::SHAPE));
     types
 }
 

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use crate::Fault;
 use crate::caps::cap;
 use crate::fault::wrong_type;
-use crate::leaf::{check_leaf, is_same, text_at, value_after_key};
+use crate::leaf::{PlainKey, check_leaf, is_same, text_at, value_after_key};
 use crate::shape::{Field, Object, Shape};
 
 /// How much of an unknown key a refusal repeats.
@@ -108,7 +108,7 @@ impl<'j, W: Watcher<'j>> Pass<'j, W> {
     /// The next key as written between its quotes.
     fn next_key<A: MapAccess<'j>>(&mut self, map: &mut A) -> Result<Option<&'j str>, A::Error> {
         match self.keys {
-            Keys::Plain => map.next_key().inspect_err(|_| self.keys = Keys::Raw),
+            Keys::Plain => map.next_key_seed(PlainKey).inspect_err(|_| self.keys = Keys::Raw),
             Keys::Raw => {
                 Ok(map.next_key::<&RawValue>()?.and_then(|key| key.get().get(1..key.get().len() - 1)))
             }
@@ -166,23 +166,23 @@ impl<'j, W: Watcher<'j>> Pass<'j, W> {
         text: &str,
         map: &mut A,
     ) -> Result<(), A::Error> {
-        let first = text.as_bytes().first();
         let shape = match shape {
-            Shape::Nullable(inner) if first != Some(&b'n') => inner,
+            Shape::Nullable(_) if text.starts_with('n') => return map.next_value(),
+            Shape::Nullable(inner) => inner,
             _ => shape,
         };
-        if let Shape::List(_)
-        | Shape::Map(_)
-        | Shape::Object(_)
-        | Shape::Tagged { .. }
-        | Shape::Either { .. } = shape
-        {
-            return map.next_value_seed(Walk { shape, pass: self });
-        }
-        map.next_value::<IgnoredAny>()?;
-        match (shape, first) {
-            (Shape::Nullable(_), _) | (Shape::Text, Some(b'"')) => Ok(()),
-            _ => check_leaf(text, shape).or_else(|fault| self.fail(fault)),
+        match shape {
+            Shape::Text if text.starts_with('"') => map.next_value().map(|IgnoredAny| ()),
+            Shape::Bool if text.starts_with(['t', 'f']) => map.next_value::<bool>().map(drop),
+            Shape::List(_)
+            | Shape::Map(_)
+            | Shape::Object(_)
+            | Shape::Tagged { .. }
+            | Shape::Either { .. } => map.next_value_seed(Walk { shape, pass: self }),
+            _ => {
+                map.next_value::<IgnoredAny>()?;
+                check_leaf(text, shape).or_else(|fault| self.fail(fault))
+            }
         }
     }
 }
@@ -200,9 +200,8 @@ impl<'j, W: Watcher<'j>> DeserializeSeed<'j> for Walk<'_, 'j, W> {
         let Self { shape, pass } = self;
         let outcome = match shape {
             Shape::Nullable(_) => return parser.deserialize_option(Walk { shape, pass }),
-            Shape::List(_) => parser.deserialize_seq(Walk { shape, pass }),
-            Shape::Map(_) | Shape::Object(Object { rule: None, .. }) => {
-                parser.deserialize_map(Walk { shape, pass })
+            Shape::List(_) | Shape::Map(_) | Shape::Object(Object { rule: None, .. }) => {
+                parser.deserialize_any(Walk { shape, pass })
             }
             _ => {
                 let raw = <&RawValue>::deserialize(parser)?;
@@ -225,6 +224,11 @@ impl<'j, W: Watcher<'j>> Visitor<'j> for Walk<'_, 'j, W> {
 
     fn visit_none<E>(self) -> Result<(), E> {
         Ok(())
+    }
+
+    /// serde's own refusal would quote the string, which can take many times its size.
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
+        self.pass.fail(wrong_type(self.shape))
     }
 
     fn visit_some<D: Deserializer<'j>>(self, parser: D) -> Result<(), D::Error> {

@@ -62,8 +62,9 @@ fn append<T: Tree>(held: &T, answer: &T) -> Option<T> {
     if has_todo {
         supersede_todo(&mut turns);
     }
-    if let (Some(resumed), Some(rest)) = (turns.split_off(kept).first(), news.first_mut()) {
-        let entries = [resumed.items("entries"), rest.items("entries")].concat();
+    let resumed = turns.split_off(kept);
+    if let Some(rest) = news.first_mut() {
+        let entries = resumed.iter().chain([&*rest]).flat_map(|part| part.items("entries")).collect();
         *rest = with_list(rest.clone(), "entries", entries).with("first_entry_index", None);
     }
     turns.append(&mut news);
@@ -165,8 +166,9 @@ fn first_turn<T: Tree>(session: &T) -> usize {
     session.at(&["first_turn_index"]).number().unwrap_or_default() as usize
 }
 
+/// How many entries a turn leaves out at its start, unless it is whole.
 fn first_entry<T: Tree>(turn: &T) -> Option<usize> {
-    Some(turn.at(&["first_entry_index"]).number()? as usize)
+    Some(turn.at(&["first_entry_index"]).number()? as usize).filter(|count| *count > 0)
 }
 
 fn says<T: Tree>(tree: &T, path: &[&str], word: &str) -> bool {

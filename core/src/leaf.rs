@@ -1,9 +1,10 @@
-//! Reads single values in place. Each function takes the input from a value's first byte on, and
-//! leaves the judging of syntax to serde_json.
+//! Reads single values in place. A `text` is the input from a value's first byte on, and the
+//! judging of its syntax is left to serde_json.
 
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 use crate::Fault;
@@ -25,9 +26,39 @@ pub(crate) fn check_leaf(text: &str, shape: &Shape) -> Result<(), Fault> {
     if fits { Ok(()) } else { Err(wrong_type(shape)) }
 }
 
+/// Borrows a key without escapes. `&str` does the same, but quotes any other key in its error.
+pub(crate) struct PlainKey;
+
+impl<'j> DeserializeSeed<'j> for PlainKey {
+    type Value = &'j str;
+
+    fn deserialize<D: Deserializer<'j>>(self, parser: D) -> Result<&'j str, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl<'j> Visitor<'j> for PlainKey {
+    type Value = &'j str;
+
+    fn expecting(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        Ok(())
+    }
+
+    fn visit_borrowed_str<E>(self, key: &'j str) -> Result<&'j str, E> {
+        Ok(key)
+    }
+
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<&'j str, E> {
+        Err(E::custom(""))
+    }
+}
+
 /// The input from the value on, given where its key ends.
 #[inline]
 pub(crate) fn value_after_key(json: &str, key_end: usize) -> &str {
+    if let Some([b':', b'!'..=b'~', ..]) = json.as_bytes().get(key_end..) {
+        return json.get(key_end + 1..).unwrap_or_default();
+    }
     let colon = json.get(key_end..).unwrap_or_default().trim_ascii_start();
     colon.strip_prefix(':').unwrap_or(colon).trim_ascii_start()
 }
@@ -70,6 +101,7 @@ pub(crate) fn is_same(left: &str, right: &str) -> bool {
         && match left.len() {
             4..=8 => ends_match::<4>(left, right),
             9..=16 => ends_match::<8>(left, right),
+            17..=32 => ends_match::<16>(left, right),
             _ => left == right,
         }
 }
