@@ -43,7 +43,7 @@ struct Change {
 
 /// One edit for each file. `arguments` is a patch, a replacement, or Codex's map of changes.
 pub(crate) fn edits_of(arguments: &str) -> Vec<Edit> {
-    match json::parse::<Replacement>(arguments) {
+    match json::object::<Replacement>(arguments) {
         Some(Replacement { file_path: Some(path), old_string, new_string, edits, .. }) => {
             if edits.is_empty() {
                 return vec![Edit { path, old: old_string, new: new_string }];

@@ -24,6 +24,11 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
     serde_json::from_str(json).ok()
 }
 
+/// Looks before it parses, since the error for a long string would quote all of it.
+pub(crate) fn object<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
+    json.starts_with('{').then(|| parse(json))?
+}
+
 pub(crate) fn read<'a, T: Deserialize<'a>>(value: Raw<'a>) -> Option<T> {
     parse(value?.get())
 }

@@ -75,8 +75,9 @@ impl Aim<'_> {
     /// The command in a shell call's arguments, which may also be a bare argument list.
     pub fn command_in(arguments: &str) -> Option<String> {
         let listed = arguments.starts_with('[').then_some(arguments);
-        let command = listed.or_else(|| Some(json::parse::<Aim<'_>>(arguments)?.command?.get()))?;
-        Some(match json::parse::<Vec<String>>(command).as_deref() {
+        let command = listed.or_else(|| Some(json::object::<Aim<'_>>(arguments)?.command?.get()))?;
+        let words = command.starts_with('[').then(|| json::parse::<Vec<String>>(command)).flatten();
+        Some(match words.as_deref() {
             Some([_, flags, script]) if flags.starts_with('-') && flags.ends_with('c') => script.clone(),
             Some(words) => words.join(" "),
             None => json::text_of(command),
@@ -131,7 +132,7 @@ impl Outline {
     fn describe(&mut self, id: &str, name: &str, line: Line<'_>, input: &RawValue) -> (Call, ToolUse, usize) {
         let kind = Kind::of(name);
         let arguments = json::arguments(input.get());
-        let aim: Aim<'_> = json::parse(&arguments).unwrap_or_default();
+        let aim: Aim<'_> = json::object(&arguments).unwrap_or_default();
         let (mut paths, mut parts, mut program) = (Vec::new(), 1, None);
         match kind {
             Kind::Shell => {

@@ -14,13 +14,16 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The request for a prompt that was taken back leaves no record, so no reader can count it.
 fn spent(threads: &[&Value]) -> [Option<u64>; 4] {
-    ["input", "cache_read", "cache_write", "output"].map(|class| {
-        let tokens = threads.iter().map(|thread| &thread["tokens"]);
-        let groups = tokens
-            .flat_map(|of| list(&of["interrupted"]).iter().chain([&of["completed"], &of["compaction"]]));
-        groups.map(|group| group[class].as_u64()).sum()
-    })
+    let groups = threads.iter().flat_map(|thread| {
+        let retracted = list(&thread["human_turns"]).iter().filter(|turn| turn["how"] == "retracted");
+        let tokens = &thread["tokens"];
+        let interrupted = list(&tokens["interrupted"]).iter().skip(retracted.count());
+        interrupted.chain([&tokens["completed"], &tokens["compaction"]])
+    });
+    let classes = ["input", "cache_read", "cache_write", "output"];
+    classes.map(|class| groups.clone().map(|group| group[class].as_u64()).sum())
 }
 
 fn classes(tokens: &TokenClassesView) -> [Option<u64>; 4] {

@@ -15,9 +15,13 @@ use crate::todos::{Change, Task};
 use crate::tools::Kind;
 pub(crate) use input::as_typed;
 use input::{Input, classify};
-use records::{Attachment, Block, CompactMetadata, Message, Origin, Outcome, Record, SideRequest, Worded};
+use records::{
+    Attachment, Block, CompactMetadata, Detailed, Message, Origin, Outcome, Record, SideRequest, Worded,
+};
 
 const CONVERSATION: &[&str] = &["user", "assistant", "system", "attachment", "queue-operation"];
+/// Copies of prompts, tool schemas and inputs. They can be most of a file, so they are not parsed.
+const BULKY: &[&str] = &[r#"{"type":"api-request"#, r#"{"type":"call-started""#, r#"{"type":"file-history"#];
 
 #[derive(Default)]
 pub(crate) struct Reader {
@@ -31,6 +35,9 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub fn read(&mut self, line: Line<'_>, out: &mut Outline) -> serde_json::Result<()> {
+        if BULKY.iter().any(|start| line.text.starts_with(start)) {
+            return Ok(());
+        }
         let record: Record<'_> = match serde_json::from_str(line.text) {
             Ok(record) => record,
             Err(error) => return json::excuse_unknown(line.text, CONVERSATION, error),
@@ -138,7 +145,7 @@ impl Reader {
     ) {
         let mut results = message.content.iter().filter(|block| &*block.kind == "tool_result").peekable();
         if results.peek().is_some() {
-            results.for_each(|block| self.result(record, block, line, out));
+            results.for_each(|block| self.result(block, line, out));
             return out.model_was_asked();
         }
         let Some(content) = content_of(line).filter(|_| !is_true(record.is_meta)) else { return };
@@ -162,22 +169,21 @@ impl Reader {
         }
     }
 
-    fn result(&mut self, record: &Record<'_>, block: &Block<'_>, line: Line<'_>, out: &mut Outline) {
+    fn result(&mut self, block: &Block<'_>, line: Line<'_>, out: &mut Outline) {
         let Some(&index) = block.id.as_deref().and_then(|id| out.open_calls.get(id)) else { return };
         let failed = is_true(block.is_error);
         out.finish(index, block.content.map(|content| line.span(content)), failed);
         let proposed = self.proposed.remove(&index);
         let call = &mut out.calls[index];
-        if call.kind == Kind::Question {
-            call.answers = record.tool_use_result.map(|answers| line.span(answers));
-        }
-        // Most outcomes only repeat the result, and they are long.
         let links_to_more = match out.facts.name(call.name) {
-            "Bash" => block.content.is_some_and(|content| content.get().len() < 1000),
-            name => matches!(name, "Agent" | "Task" | "Workflow" | "TaskCreate" | "TaskUpdate"),
+            "Bash" => memchr::memmem::find(line.text.as_bytes(), b"\"backgroundTaskId\"").is_some(),
+            "AskUserQuestion" | "Agent" | "Task" | "Workflow" | "TaskCreate" | "TaskUpdate" => true,
+            _ => false,
         };
-        let outcome: Outcome =
-            json::read(record.tool_use_result.filter(|_| links_to_more)).unwrap_or_default();
+        let details =
+            links_to_more.then(|| json::parse::<Detailed<'_>>(line.text)?.tool_use_result).flatten();
+        call.answers = details.filter(|_| call.kind == Kind::Question).map(|answers| line.span(answers));
+        let outcome: Outcome = json::read(details).unwrap_or_default();
         call.subagent = outcome.agent_id.as_deref().map(Into::into);
         if let Some(mut task) = proposed.filter(|_| !failed && outcome.success != Some(false)) {
             let change = if task.task_id.is_some() {

@@ -31,7 +31,6 @@ pub(super) struct Record<'a> {
     pub origin: Option<Origin<'a>>,
     pub prompt_source: Option<Str<'a>>,
     pub sent_at_ms: Raw<'a>,
-    pub tool_use_result: Raw<'a>,
     pub attachment: Option<Attachment<'a>>,
     pub content: Raw<'a>,
     pub operation: Option<Str<'a>>,
@@ -77,6 +76,14 @@ pub(super) struct Block<'a> {
 pub(super) struct Worded<'a> {
     #[serde(borrow)]
     pub message: WordedMessage<'a>,
+}
+
+/// A second look at a line. Most of these only repeat the result, at length, so the first skips them.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Detailed<'a> {
+    #[serde(borrow)]
+    pub tool_use_result: Raw<'a>,
 }
 
 #[derive(Deserialize)]
