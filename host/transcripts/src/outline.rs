@@ -270,6 +270,7 @@ impl Outline {
         self.open_calls.clear();
         self.activity = Activity { inputs_seen: self.activity.inputs_seen, ..Activity::default() };
         self.header.created_at = None;
+        (self.asked_at, self.todos) = Default::default();
         self.renumbered_at = self.revision;
     }
 }

@@ -30,12 +30,14 @@ pub(crate) struct Reader {
     /// Task changes, by call, until a result says that they took effect.
     proposed: HashMap<usize, Task>,
     side_request_model: Option<String>,
-    has_own_reply: bool,
+    /// The session has done something itself, so no history copied by a fork can follow.
+    is_past_copy: bool,
 }
 
 impl Reader {
     pub fn read(&mut self, line: Line<'_>, out: &mut Outline) -> serde_json::Result<()> {
         if BULKY.iter().any(|start| line.text.starts_with(start)) {
+            self.is_past_copy |= line.text.starts_with(r#"{"type":"api-request","#);
             return Ok(());
         }
         let record: Record<'_> = match serde_json::from_str(line.text) {
@@ -44,6 +46,7 @@ impl Reader {
         };
         let header = &mut out.header;
         match &*record.kind {
+            "api-request" => self.is_past_copy = true,
             "custom-title" => header.given_title = Outline::title(json::string(record.custom_title)),
             "ai-title" => header.generated_title = Outline::title(json::string(record.ai_title)),
             "summary" => header.generated_title = Outline::title(json::string(record.summary)),
@@ -63,14 +66,12 @@ impl Reader {
         }
         out.tick(json::instant(record.timestamp));
         identify(record, out);
-        let copied_from = record.written_by.as_deref().filter(|&writer| {
-            !self.has_own_reply && record.session_id.as_deref().is_some_and(|session| session != writer)
-        });
+        let copied_from = self.original_session(record);
         // Before sub-agents had files of their own, their records lay among their parent's.
         let is_aside = is_true(record.is_sidechain) && !out.header.is_subagent;
         match (&*record.kind, &record.message, &record.attachment) {
             ("assistant", Some(message), _) => {
-                self.has_own_reply |= copied_from.is_none();
+                self.is_past_copy |= copied_from.is_none();
                 if !is_aside {
                     self.assistant(record, message, line, out);
                 }
@@ -87,6 +88,15 @@ impl Reader {
             out.header.forked_from = Some(parent.to_owned());
             out.disown_history();
         }
+    }
+
+    /// The session that a reply was copied from. Another session's id alone does not prove it,
+    /// since a process keeps its first id after `/clear`: the reply's request must be missing too.
+    fn original_session<'a>(&self, record: &'a Record<'_>) -> Option<&'a str> {
+        let lacks_its_request =
+            &*record.kind == "assistant" && record.request_ref.is_some() && !self.is_past_copy;
+        let session = record.session_id.as_deref()?;
+        record.written_by.as_deref().filter(|&writer| lacks_its_request && writer != session)
     }
 
     fn assistant(&mut self, record: &Record<'_>, message: &Message<'_>, line: Line<'_>, out: &mut Outline) {
@@ -159,6 +169,7 @@ impl Reader {
             (Some(_), _) if !out.header.is_subagent => Input::Notification,
             _ => classify(&text),
         };
+        self.is_past_copy |= matches!(&input, Input::Command(typed) if typed == "/clear");
         if matches!(input, Input::Prompt) {
             out.activity.questions.clear();
             let was_queued = record.prompt_source.as_deref() == Some("queued");

@@ -18,9 +18,10 @@ pub(super) struct Record<'a> {
     pub uuid: Option<Str<'a>>,
     pub timestamp: Raw<'a>,
     pub session_id: Option<Str<'a>>,
-    /// The session that first wrote the record. A fork's copy keeps it.
+    /// The first session of the process that wrote the record. A fork's copy keeps it.
     #[serde(rename = "session_id")]
     pub written_by: Option<Str<'a>>,
+    pub request_ref: Option<Str<'a>>,
     pub cwd: Raw<'a>,
     pub git_branch: Raw<'a>,
     pub is_sidechain: Raw<'a>,
