@@ -74,11 +74,16 @@ fn append<T: Tree>(held: &T, answer: &T) -> Option<T> {
     )
 }
 
-/// Without its revision, the next answer resends a first turn whose start is missing.
+/// A first turn whose start is missing is left out. If it is the only one, the revision goes
+/// instead, so that the next answer resends it whole.
 fn standing_alone<T: Tree>(answer: &T) -> T {
-    match answer.items("turns").first().and_then(first_entry) {
-        Some(_) => answer.clone().with("revision", Some(T::null())),
-        None => answer.clone(),
+    match answer.items("turns").split_first() {
+        Some((first, [])) if first_entry(first).is_some() => answer.clone().with("revision", Some(T::null())),
+        Some((first, rest)) if first_entry(first).is_some() => {
+            let index = T::from((first_turn(answer) as u32).saturating_add(1));
+            with_list(answer.clone(), "turns", rest.to_vec()).with("first_turn_index", Some(index))
+        }
+        _ => answer.clone(),
     }
 }
 

@@ -25,9 +25,14 @@ pub fn window_turns(json: &[u8], query: &TurnsQuery) -> Result<String, Refusal> 
         let rule = "must be at least first_turn_index plus the number of turns";
         return Err(Fault::new(rule).under("total_turns").into());
     }
-    // The daemon did not honour this revision, so the follower has to replace all that it holds.
-    let starts_over = query.since.is_some() && layout.incremental.starts_with("false");
-    let wanted = if starts_over { TurnWindow::WHOLE } else { window }.select(total);
+    // Only the daemon can read a revision. It may have started the follower over, or gone back to
+    // an earlier turn that changed, so its choice stands.
+    let window = match query.since {
+        Some(_) if layout.incremental.starts_with("true") => TurnWindow::From(first),
+        Some(_) => TurnWindow::WHOLE,
+        None => window,
+    };
+    let wanted = window.select(total);
     let start = wanted.turns.start.clamp(held.start, held.end);
     let end = wanted.turns.end.clamp(start, held.end);
     let kept = (start - first) as usize..(end - first) as usize;

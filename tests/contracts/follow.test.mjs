@@ -25,10 +25,13 @@ function liveSession(random) {
       if (!since) return windowed(whole(), query);
       const [epoch, seen] = since.split('.').map(Number);
       if (epoch !== restarts) return windowed(whole(), {});
-      const answer = windowed(whole(), query);
+      // A tool's result can arrive turns later, and the answer then starts at that entry.
+      const late = Math.min(random.pick([0, 0, 1, 3]), query.after_turn);
+      const { entries = [] } = turns[query.after_turn - late] ?? {};
+      const from = random.between(0, late > 0 ? entries.length : seen);
+      if (entries[from]) entries[from].text += ' done';
+      const answer = windowed(whole(), { after_turn: query.after_turn - late });
       const [first] = answer.turns;
-      // Entries before the end change too, as when a tool's result arrives.
-      const from = random.between(0, seen);
       if (first) Object.assign(first, { first_entry_index: from, entries: first.entries.slice(from) });
       return answer;
     },
@@ -58,7 +61,9 @@ test('a follower that merges every answer holds what a whole read gives', () => 
   for (let run = 0; run < 80; run++) {
     for (const { merged, whole } of follow(random)) {
       const expected = windowed(whole, { after_turn: merged.first_turn_index });
-      assert.deepEqual(merged, { ...expected, incremental: false });
+      // On a turn that is whole, a first_entry_index of 0 says nothing.
+      const turns = merged.turns.map(({ first_entry_index = 0, ...turn }) => first_entry_index || turn);
+      assert.deepEqual({ ...merged, turns }, { ...expected, incremental: false });
     }
   }
 });
