@@ -91,7 +91,7 @@ pub(crate) fn entry_text(text: String) -> String {
 
 /// One line, for a status or a list.
 pub(crate) fn headline(text: &str, limit: usize) -> String {
-    capped(caps::collapse_whitespace(&caps::cap(text, limit * 4)), limit).0
+    capped(caps::collapse_whitespace(&text[..text.floor_char_boundary(limit * 8)]), limit).0
 }
 
 /// Stored keys are made with this, so it must never change.

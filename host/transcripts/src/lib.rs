@@ -4,6 +4,7 @@
 //! which holds positions and summaries but not the text. [`Renderer`] reads the text back through
 //! a [`Source`]. Nothing here opens a file or reads a clock.
 
+mod abridge;
 mod activity;
 mod claude;
 mod codex;
@@ -29,11 +30,13 @@ pub use questions::questions_of;
 pub use render::Renderer;
 pub use todos::todo_of;
 
+use abridge::Abridger;
 use lines::{Line, Splitter};
 
 /// One log, as far as it has been read.
 pub struct Transcript {
     splitter: Splitter,
+    abridger: Abridger,
     reader: Reader,
     outline: Outline,
 }
@@ -46,25 +49,25 @@ enum Reader {
 impl Transcript {
     /// `is_subagent` is what the file's place says. A Codex rollout says so itself.
     pub fn new(kind: AgentKind, is_subagent: bool) -> Self {
-        let reader = match kind {
-            AgentKind::Codex => Reader::Codex(codex::Reader::default()),
+        let (reader, output_marks) = match kind {
+            AgentKind::Codex => (Reader::Codex(codex::Reader::default()), codex::OUTPUT_MARKS),
             AgentKind::ClaudeCode | AgentKind::Generic | AgentKind::Mewbo => {
-                Reader::Claude(claude::Reader::default())
+                (Reader::Claude(claude::Reader::default()), claude::OUTPUT_MARKS)
             }
         };
         let mut outline = Outline::default();
         outline.header.is_subagent = is_subagent;
-        Self { splitter: Splitter::default(), reader, outline }
+        Self { splitter: Splitter::default(), abridger: Abridger::new(output_marks), reader, outline }
     }
 
     /// Takes the next bytes of the log.
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.splitter.feed(bytes, |line| self.reader.take(line, &mut self.outline));
+        self.splitter.feed(bytes, |line| self.reader.take(self.abridger.abridge(line), &mut self.outline));
     }
 
     /// Call at the end of the file: takes a last record that is whole but has no newline yet.
     pub fn settle(&mut self) {
-        self.splitter.settle(|line| self.reader.take(line, &mut self.outline));
+        self.splitter.settle(|line| self.reader.take(self.abridger.abridge(line), &mut self.outline));
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -93,7 +96,7 @@ impl Reader {
             // The repair keeps every byte in its place, so spans still point into the file.
             let repaired = contracts::repair_surrogates(line.text);
             if repaired != line.text {
-                self.read(line.with_text(&repaired), outline).ok();
+                self.read(Line { text: &repaired, ..line }, outline).ok();
             }
         }
         outline.damaged_lines += u64::from(!intact || line.was_repaired);

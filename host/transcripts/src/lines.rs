@@ -47,14 +47,10 @@ pub(crate) struct Line<'a> {
     pub text: &'a str,
     pub start: u64,
     pub was_repaired: bool,
-    cuts: &'a [Cut],
+    pub cuts: &'a [Cut],
 }
 
-impl<'a> Line<'a> {
-    pub fn with_text(self, text: &'a str) -> Self {
-        Self { text, ..self }
-    }
-
+impl Line<'_> {
     /// `value` must borrow from this line.
     pub fn span(&self, value: &RawValue) -> Span {
         let from = value.get().as_ptr().addr() - self.text.as_ptr().addr();
@@ -127,10 +123,11 @@ fn hand_over(bytes: &[u8], start: u64, cuts: &[Cut], take: &mut impl FnMut(Line<
     take(Line { text: &text, start, was_repaired: true, cuts });
 }
 
+/// Bytes of the log that are missing from a line's text.
 #[derive(Clone, Copy)]
-struct Cut {
-    at: usize,
-    removed: u64,
+pub(crate) struct Cut {
+    pub at: usize,
+    pub removed: u64,
 }
 
 /// JSON text in which no string is much longer than [`STRING_BYTES`].

@@ -21,6 +21,8 @@ const CHUNK_BYTES: u64 = 256 << 10;
 const WITNESS_BYTES: u64 = 1024;
 /// Folds kept besides those that the fleet follows.
 const RECENT_LOGS: usize = 12;
+/// The size of their logs together, the newest aside.
+const RECENT_BYTES: u64 = 256 << 20;
 /// A log written to this lately will probably grow again.
 const ACTIVE_SECONDS: i64 = 600;
 
@@ -145,7 +147,7 @@ pub(crate) struct Logs(Mutex<Held>);
 #[derive(Default)]
 struct Held {
     by_path: HashMap<PathBuf, Weak<Mutex<Log>>>,
-    recent: VecDeque<SharedLog>,
+    recent: VecDeque<(SharedLog, u64)>,
 }
 
 impl Logs {
@@ -164,8 +166,14 @@ impl Logs {
     pub fn keep(&self, file: &LogFile) -> SharedLog {
         let log = self.share(file.root.kind, file.role, &file.path);
         let recent = &mut self.0.lock().recent;
-        recent.retain(|other| !Arc::ptr_eq(other, &log));
-        recent.push_front(log.clone());
+        let mut bytes = 0;
+        recent.retain(|(other, size)| {
+            !Arc::ptr_eq(other, &log) && {
+                bytes += size;
+                bytes <= RECENT_BYTES
+            }
+        });
+        recent.push_front((log.clone(), file.stamp.size));
         recent.truncate(RECENT_LOGS);
         log
     }

@@ -20,6 +20,8 @@ use records::{
 };
 
 const CONVERSATION: &[&str] = &["user", "assistant", "system", "attachment", "queue-operation"];
+pub(crate) const OUTPUT_MARKS: &[&str] =
+    &[r#""role":"user","content":[{"tool_use_id""#, r#""role":"user","content":[{"type":"tool_result""#];
 /// Copies of prompts, tool schemas and inputs. They can be most of a file, so they are not parsed.
 const BULKY: &[&str] = &[r#"{"type":"api-request"#, r#"{"type":"call-started""#, r#"{"type":"file-history"#];
 

@@ -18,6 +18,13 @@ use records::{Meta, MetaRecord, Payload, Record, TokenCount, Usage};
 pub use records::{RateLimits, RateWindow};
 
 const KNOWN: &[&str] = &["session_meta", "event_msg", "response_item", "token_usage_record", "turn_context"];
+/// Not the oldest form of output, `{"output":…,"metadata":…}` in a string, whose status comes last.
+pub(crate) const OUTPUT_MARKS: &[&str] = &[
+    r#""output":"Chunk ID"#,
+    r#""output":"Exit code"#,
+    r#""output":[{"#,
+    r#""item":{"type":"CommandExecution""#,
+];
 /// An older fork writes its parent's history out at once. A longer pause ends that replay.
 const REPLAY_PAUSE_MS: i64 = 1000;
 
@@ -131,7 +138,9 @@ impl Reader {
             "CommandExecution" if json::string(item.source).as_deref() == Some("user_shell") => {
                 let command = item.command.and_then(|command| crate::tools::Aim::command_in(command.get()));
                 out.note(EntryRole::Status, &format!("!{}", command.unwrap_or_default()));
-                out.note(EntryRole::Status, &json::string(item.aggregated_output).unwrap_or_default());
+                if let Some(output) = item.aggregated_output.filter(|_| !out.turns.is_empty()) {
+                    out.push(Body::Text(EntryRole::Status, line.span(output)));
+                }
             }
             "CommandExecution" | "FileChange" => self.calls.ran(item, started_at, line, out),
             "SubAgentActivity" => {
