@@ -103,6 +103,11 @@ impl History {
         Ok(only_match(candidates, id_or_prefix, &format!("{kind} session of this project"))?.found())
     }
 
+    /// Whether any session was run in this repo.
+    pub fn has_project(&self, repo_root: &Path) -> bool {
+        self.files().iter().any(|file| self.is_in_project(file, repo_root))
+    }
+
     /// The sessions of the project at `repo_root`, or of the whole machine.
     pub fn sessions(&self, repo_root: Option<&Path>, query: &SessionsQuery) -> Result<Listing, Refusal> {
         let files = self.files();

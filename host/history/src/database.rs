@@ -10,7 +10,8 @@ use rusqlite::Connection;
 
 use crate::Settings;
 
-pub(crate) type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Outcome<T> = Result<T, Failure>;
 
 /// `migrations` only ever grows: the format version is how many have run.
 pub(crate) fn open(path: &Path, migrations: &[&str], settings: &Settings) -> Outcome<Connection> {

@@ -18,7 +18,7 @@ const PIECE_BYTES: usize = 256 << 10;
 /// The JSON of a `SessionDetailView`, in pieces, so that no answer has to fit in memory.
 pub struct Turns {
     /// Equal for equal answers.
-    pub etag: String,
+    pub identity: u64,
     log: SharedLog,
     numbering: (u64, u64),
     /// The text before and after the next thing to be written.
@@ -92,7 +92,7 @@ impl History {
         let (opening, closing) = around_list(&envelope, "turns").map_err(|error| file.unreadable(&error))?;
         let identity = [&opening, &closing, format!("{turns:?}{first_entry:?}").as_bytes()].concat();
         Ok(Turns {
-            etag: format!("W/\"{:x}\"", xxhash_rust::xxh3::xxh3_64(&identity)),
+            identity: xxhash_rust::xxh3::xxh3_64(&identity),
             log: shared.clone(),
             numbering: (log.generation, outline.renumbered_at),
             opening,
@@ -170,11 +170,6 @@ impl Turns {
         }
         piece.extend(self.closing.take_if(|_| self.turns.is_empty()).unwrap_or_default());
         Ok(piece)
-    }
-
-    /// Whether the last piece has been taken.
-    pub fn is_finished(&self) -> bool {
-        self.closing.is_none()
     }
 }
 

@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::History;
-use crate::database::{self, Outcome};
+use crate::database::{self, Failure, Outcome};
 use crate::files::{Files, LogFile};
 use store::Store;
 
@@ -27,6 +27,8 @@ pub(crate) struct Index {
     /// A connection of its own, so that a search does not wait for a build.
     reader: Mutex<Option<Store>>,
     is_building: AtomicBool,
+    /// Why the last build stopped, until a search has reported it.
+    build_failure: Mutex<Option<Failure>>,
     /// The files that the index was last found to be in step with, and those files by number.
     current: Mutex<Option<(Files, Numbered)>>,
 }
@@ -40,6 +42,7 @@ impl Index {
             writer: Mutex::default(),
             reader: Mutex::default(),
             is_building: AtomicBool::new(false),
+            build_failure: Mutex::default(),
             current: Mutex::default(),
         }
     }
@@ -75,8 +78,10 @@ impl History {
 
     pub(crate) fn build_search_index(&self) -> Result<(), Refusal> {
         let outcome = self.catch_up_search(&self.files(), u64::MAX);
+        let refusal = outcome.as_ref().err().map(|error| database::refusal(&self.search.path, &**error));
+        *self.search.build_failure.lock() = outcome.err();
         self.search.is_building.store(false, SeqCst);
-        outcome.map(drop).map_err(|error| database::refusal(&self.search.path, &*error))
+        refusal.map_or(Ok(()), Err)
     }
 
     fn with_store<T>(
@@ -118,6 +123,9 @@ impl History {
             && Arc::ptr_eq(seen, &files)
         {
             return Ok((numbered.clone(), true));
+        }
+        if let Some(failure) = self.search.build_failure.lock().take() {
+            return Err(failure);
         }
         let complete =
             !self.search.is_building.load(SeqCst) && self.catch_up_search(&files, CATCH_UP_BYTES)?;

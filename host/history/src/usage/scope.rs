@@ -28,8 +28,9 @@ pub(super) struct Scope {
 impl History {
     pub(super) fn scope(&self, query: &UsageQuery) -> Result<Scope, Refusal> {
         let tz = query.tz.clone().unwrap_or_else(|| "UTC".into());
-        let zone = TimeZone::get(&tz)
-            .map_err(|_| Fault::new("must be an IANA time zone such as Europe/Paris").under("tz"))?;
+        let zone = jiff::fmt::temporal::DateTimeParser::new()
+            .parse_time_zone(&tz)
+            .map_err(|_| Fault::new("must be a time zone such as Europe/Paris or +05:30").under("tz"))?;
         let bound =
             |text: &Option<String>, key| text.as_deref().map(|text| instant(text, &zone, key)).transpose();
         let (since, until) = match &query.day {
