@@ -1,0 +1,144 @@
+import type { DashboardSnapshotView, ProjectGroupView, WorkspaceActivityView } from '@grove/contracts';
+import { Plus, SearchX, Sprout } from 'lucide-react';
+import { useState } from 'react';
+import { useSnapshot } from '../api/fleet';
+import { openCreate } from '../shell/overlays';
+import { baseName, matchesWords } from '../ui/format';
+import { SearchBox, Segments } from '../ui/inputs';
+import { Page, Section } from '../ui/Page';
+import { Empty, Loading, Notice } from '../ui/states';
+import { AttentionCard } from './AttentionCard';
+import { activityOf, allRows, byUrgency, projectName, standingOf, taskOf, urgencyOf } from './standing';
+import { WorkspaceRow } from './WorkspaceRow';
+import './fleet.css';
+
+type Row = WorkspaceActivityView;
+
+const VIEWS = [
+  { value: 'all', label: 'All', shows: () => true },
+  { value: 'attention', label: 'Needs you', shows: (row: Row) => row.needs_attention },
+  { value: 'working', label: 'Working', shows: (row: Row) => standingOf(row).group === 'working' },
+  { value: 'resting', label: 'At rest', shows: (row: Row) => standingOf(row).group === 'resting' },
+];
+
+export function FleetPage() {
+  const snapshot = useSnapshot();
+  const create = (
+    <button type="button" className="button primary" onClick={() => openCreate()}>
+      <Plus /> New workspace
+    </button>
+  );
+  return (
+    <Page title="Fleet" actions={create}>
+      {snapshot ? <Fleet snapshot={snapshot} /> : <Loading what="the fleet" />}
+    </Page>
+  );
+}
+
+const isStuck = (row: Row) => standingOf(row).group === 'stuck';
+const stuckSince = (row: Row) => Date.parse(activityOf(row)?.last_event_at ?? row.state.updated_at);
+
+function Fleet({ snapshot }: { snapshot: DashboardSnapshotView }) {
+  const [view, setView] = useState('all');
+  const [words, setWords] = useState('');
+  const rows = allRows(snapshot);
+  const inView = VIEWS.find(({ value }) => value === view)?.shows;
+  const shows = (row: Row) => {
+    const { title, branch, agent_name, repo_root } = row.state;
+    const fields = [title, branch, agent_name, baseName(repo_root), taskOf(row), standingOf(row).label];
+    return inView?.(row) && matchesWords(words, fields);
+  };
+
+  // The longest wait goes first, so a new card does not move the one that is about to be tapped.
+  const stuck = rows
+    .filter((row) => isStuck(row) && shows(row))
+    .sort((a, b) => stuckSince(a) - stuckSince(b));
+  const lead = ({ workspaces: [first] }: ProjectGroupView) => (first ? urgencyOf(first) : -1);
+  const projects = snapshot.projects
+    .map((project) => ({
+      ...project,
+      workspaces: byUrgency(project.workspaces.filter((row) => !isStuck(row) && shows(row))),
+    }))
+    .filter((project) => project.workspaces.length > 0 || project.error)
+    .sort((a, b) => lead(a) - lead(b));
+
+  return (
+    <>
+      {rows.length > 0 && (
+        <div className="row wrap toolbar">
+          <Segments
+            label="Show"
+            value={view}
+            onChange={setView}
+            options={VIEWS.map((option) => ({ ...option, count: rows.filter(option.shows).length }))}
+          />
+          <SearchBox label="Filter" value={words} onChange={(event) => setWords(event.target.value)} />
+        </div>
+      )}
+      {stuck.length > 0 && (
+        <Section title="Cannot go on without you">
+          <div className="attention-grid">
+            {stuck.map((row) => (
+              <AttentionCard key={row.state.id} row={row} />
+            ))}
+          </div>
+        </Section>
+      )}
+      {projects.map((project) => (
+        <Project key={project.cwd} project={project} />
+      ))}
+      {rows.length === 0 ? (
+        <FirstStep />
+      ) : (
+        !rows.some(shows) && (
+          <Empty
+            icon={SearchX}
+            title={view === 'attention' && !words ? 'Nobody needs you' : 'No workspace matches'}
+          />
+        )
+      )}
+    </>
+  );
+}
+
+function Project({ project }: { project: ProjectGroupView }) {
+  const { cwd, error, workspaces } = project;
+  const name = projectName(project);
+  const create = (
+    <button
+      type="button"
+      className="button quiet icon"
+      aria-label={`New workspace in ${name}`}
+      onClick={() => openCreate({ cwd })}
+    >
+      <Plus />
+    </button>
+  );
+  return (
+    <Section title={name} aside={create}>
+      {error && <Notice tone="red">{error}</Notice>}
+      {workspaces.length > 0 && (
+        <ul className="card list">
+          {workspaces.map((row) => (
+            <WorkspaceRow key={row.state.id} row={row} />
+          ))}
+        </ul>
+      )}
+    </Section>
+  );
+}
+
+function FirstStep() {
+  return (
+    <Empty
+      icon={Sprout}
+      title="Start your first agent"
+      action={
+        <pre className="command">grove create "Fix the cart" -a claude -p "The total ignores discounts"</pre>
+      }
+    >
+      Each agent gets a branch and a worktree of its own, and shows here as it works. Choose New workspace, or
+      run this in any git repo:
+    </Empty>
+  );
+}

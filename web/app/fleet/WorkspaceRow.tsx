@@ -1,0 +1,37 @@
+import type { WorkspaceActivityView } from '@grove/contracts';
+import { memo } from 'react';
+import { Link } from 'wouter';
+import { Ago } from '../ui/Ago';
+import { Changes, Cost, Distance, Phase, StandingBadge, TodoProgress } from './figures';
+import { activityOf, hrefOf, taskOf } from './standing';
+
+export const WorkspaceRow = memo(({ row }: { row: WorkspaceActivityView }) => (
+  <li>
+    <Link href={hrefOf(row)} className="list-row workspace-row" data-workspace>
+      <div className="row-standing">
+        <StandingBadge row={row} />
+      </div>
+      <div className="row-subject">
+        <div className="row">
+          <span className="list-title clip">{row.state.title}</span>
+          <span className="muted small numeric">{row.state.agent_name}</span>
+        </div>
+        <div className="muted small clip">{taskOf(row) ?? row.state.branch}</div>
+      </div>
+      <div className="row-figures muted small">
+        <div>
+          <Phase row={row} />
+          <TodoProgress row={row} />
+        </div>
+        <div>
+          <Changes row={row} />
+          <Distance row={row} />
+        </div>
+        <div>
+          <Cost row={row} />
+          <Ago at={activityOf(row)?.last_event_at ?? row.state.updated_at} />
+        </div>
+      </div>
+    </Link>
+  </li>
+));

@@ -1,0 +1,5 @@
+import type { SessionSummaryView } from '@grove/contracts';
+import { firstLine } from '../ui/format';
+
+export const titleOf = (session: SessionSummaryView): string =>
+  session.title ?? session.workspace_title ?? (firstLine(session.first_prompt ?? '') || 'Untitled session');

@@ -1,0 +1,15 @@
+/** What the browser app and the BFF agree on, beside the daemon's own wire. */
+
+/** The daemon's routes are served below this path. */
+export const API_PREFIX = '/api';
+/** The page that a one-time link opens, with its code as the fragment. */
+export const SIGN_IN_PAGE = '/sign-in';
+/** Takes a `PairRequest`, with the link's code in `LINK_HEADER`. */
+export const REDEEM_LINK_PATH = `${API_PREFIX}/link`;
+export const LINK_HEADER = 'x-grove-link';
+
+/** A secret that the page keeps in its origin's storage. The cookie opens only together with it. */
+export const PROOF_HEADER = 'x-grove-proof';
+export const PROOF_BYTES = 32;
+/** A WebSocket cannot set headers, so it offers this subprotocol, followed by the proof as a second. */
+export const TERMINAL_PROTOCOL = 'grove-terminal';

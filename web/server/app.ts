@@ -1,0 +1,79 @@
+import { createServer, type Server } from 'node:http';
+import { join } from 'node:path';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { serveStatic } from '@hono/node-server/serve-static';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { API_PREFIX, REDEEM_LINK_PATH } from '../protocol';
+import { admit, type Settings } from './admit';
+import { checkEdge, SECURITY_HEADERS } from './edge';
+import { forward } from './forward';
+import { IDENTITY_PATH, proveIdentity } from './identity';
+import { answerFor, refusal } from './refusals';
+import { pollPairing, signInByLink } from './sign-in';
+import { forwardSocket } from './socket';
+
+const PUBLIC = join(import.meta.dirname, 'public');
+
+type Env = { Bindings: HttpBindings };
+
+function refuse(thrown: unknown): Response {
+  const { status, body } = answerFor(thrown);
+  return new Response(body, {
+    status,
+    headers: { 'content-type': 'application/json', 'cache-control': 'no-store' },
+  });
+}
+
+const notFound = () => refuse(refusal('route_not_found', 'there is no such page or file'));
+
+const caching =
+  (policy: string): MiddlewareHandler<Env> =>
+  (context, next) => {
+    context.env.outgoing.setHeader('cache-control', policy);
+    return next();
+  };
+
+function createApp(settings: Settings): Hono<Env> {
+  const app = new Hono<Env>();
+  app.use(async ({ env }, next) => {
+    for (const [name, value] of SECURITY_HEADERS) env.outgoing.setHeader(name, value);
+    checkEdge(env.incoming.headers, settings.allowedNames);
+    await next();
+  });
+
+  app.use(`${API_PREFIX}/*`, caching('no-store, no-transform'));
+  app.post(REDEEM_LINK_PATH, ({ env }) => signInByLink(settings, env.incoming));
+  app.all(`${API_PREFIX}/*`, async ({ env: { incoming, outgoing } }) => {
+    const admitted = admit(incoming, false);
+    if (admitted.route.name === 'pollPairing')
+      return pollPairing(settings, incoming.headers, admitted.params.challenge_id ?? '');
+    await forward(settings, admitted, incoming, outgoing);
+    return RESPONSE_ALREADY_SENT;
+  });
+
+  app.get(`${IDENTITY_PATH}/:challenge`, (context) =>
+    context.text(proveIdentity(settings.key, context.req.param('challenge'))),
+  );
+  app.get(
+    '/assets/*',
+    caching('max-age=31536000, immutable'),
+    serveStatic({ root: PUBLIC, precompressed: true }),
+    notFound,
+  );
+  app.get(
+    '*',
+    caching('no-cache'),
+    serveStatic({ root: PUBLIC }),
+    serveStatic({ root: PUBLIC, path: 'index.html' }),
+  );
+  app.notFound(notFound);
+  app.onError(refuse);
+  return app;
+}
+
+export function createWebServer(settings: Settings): Server {
+  // Hono's onError sees only instances of Error, and a refusal is a plain object.
+  const listener = getRequestListener(createApp(settings).fetch, { errorHandler: refuse });
+  return createServer(listener).on('upgrade', (...upgrade) => forwardSocket(settings, ...upgrade));
+}

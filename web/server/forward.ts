@@ -1,0 +1,71 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { isRefusal, parseQuery, type TurnsQuery, windowTurns } from '@grove/contracts';
+import { type Admitted, pick, type Settings } from './admit';
+import { readBody } from './body';
+import { openBearer } from './credentials';
+import { bearerHeader, findDaemon, requestTo, unreachable } from './daemon';
+import { refusal } from './refusals';
+
+const REQUEST_HEADERS = ['last-event-id', 'idempotency-key'];
+const ANSWER_HEADERS = [
+  'content-type',
+  'content-length',
+  'x-total-count',
+  'link',
+  'retry-after',
+  'x-accel-buffering',
+];
+
+/** Passes a request to the daemon with the browser's bearer, and the answer back as it arrives. */
+export async function forward(
+  settings: Settings,
+  admitted: Admitted,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+): Promise<void> {
+  const { route, path } = admitted;
+  const bearer = route.access === 'session' && bearerHeader(openBearer(settings.key, incoming.headers));
+  const body = route.body ? await readBody(incoming, route.body) : undefined;
+  const headers = {
+    ...pick(incoming.headers, REQUEST_HEADERS),
+    ...bearer,
+    ...(body && { 'content-type': 'application/json' }),
+  };
+
+  const request = requestTo(findDaemon(settings.stateDir), route.method, path, headers);
+  outgoing.once('close', () => outgoing.writableFinished || request.destroy());
+  const answer = await new Promise<IncomingMessage>((resolve, reject) => {
+    request
+      .once('response', resolve)
+      .on('error', () => reject(unreachable()))
+      .end(body);
+  });
+
+  const answerHeaders = pick(answer.headers, ANSWER_HEADERS);
+  if (route.answer === 'SessionDetailView' && answer.statusCode === 200) {
+    const turns = await windowed(answer, windowOf(admitted));
+    outgoing.writeHead(200, { ...answerHeaders, 'content-length': turns.length }).end(turns);
+    return;
+  }
+  outgoing.writeHead(answer.statusCode ?? 502, answerHeaders);
+  if (route.transport === 'events') outgoing.flushHeaders();
+  answer.on('error', () => outgoing.destroy()).pipe(outgoing);
+}
+
+function windowOf({ route, search }: Admitted): TurnsQuery {
+  if (route.query === 'TurnsQuery') return parseQuery(route.query, search);
+  const { last, before_turn } = parseQuery('CatalogTurnsQuery', search);
+  return { last, before_turn };
+}
+
+async function windowed(answer: IncomingMessage, window: TurnsQuery): Promise<Uint8Array> {
+  const chunks = await answer.toArray().catch(() => Promise.reject(unreachable()));
+  try {
+    return windowTurns(Buffer.concat(chunks), window);
+  } catch (thrown) {
+    const isDaemonsFault = isRefusal(thrown) && thrown.error === 'invalid_request';
+    throw isDaemonsFault
+      ? refusal('grove_error', `the daemon sent turns that are not valid: ${thrown.message}`)
+      : thrown;
+  }
+}
