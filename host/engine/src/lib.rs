@@ -1,1 +1,116 @@
+//! Workspaces: configuration, store, git, tmux, agents, lifecycle verbs and the live fleet.
+//!
+//! The engine knows nothing of HTTP, async or a user's terminal. Its methods block unless they say
+//! otherwise, and it never prints.
 
+mod agents;
+mod auth;
+pub mod clock;
+pub mod config;
+mod digest;
+mod dirs;
+mod failure;
+pub mod files;
+mod fleet;
+mod git;
+mod phase;
+pub mod process;
+mod projects;
+mod reads;
+mod runner;
+mod shelf;
+mod steer;
+mod store;
+mod tmux;
+mod verbs;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use agents::HookEvent;
+pub use auth::{Auth, Caller};
+pub use dirs::Dirs;
+pub use failure::{Context, Result};
+pub use fleet::{Board, Depth, HeldHook, Listener, News, Snapshot};
+pub use git::main_checkout;
+use grove_history::History;
+use parking_lot::{Mutex, RwLock};
+pub use store::not_found;
+pub use tmux::{Size, Terminal};
+
+/// High enough that a fleet does not queue, low enough that set-up scripts cannot swamp a machine.
+const VERBS_AT_ONCE: usize = 8;
+const STEERING_AT_ONCE: usize = 32;
+
+pub struct Engine {
+    dirs: Dirs,
+    /// This program, which agents run as their hook.
+    program: PathBuf,
+    store: store::Store,
+    auth: Auth,
+    history: Arc<History>,
+    fleet: fleet::Fleet,
+    verbs: runner::Runner,
+    steering: runner::Runner,
+    user_config: RwLock<Arc<config::Config>>,
+    projects_turn: Mutex<()>,
+    /// Held from choosing a new workspace's names until they are stored.
+    naming: Mutex<()>,
+}
+
+impl Engine {
+    /// The caller must be the only one to hold this state directory.
+    pub fn open(dirs: Dirs) -> Result<Arc<Self>> {
+        process::take_leash(&dirs.state.join("children.lock"))?;
+        files::remove_tree(&dirs.scratch())?;
+        files::make_private_dir(&dirs.scratch())?;
+        let store = store::Store::open(&dirs.state.join("grove.sqlite3"))?;
+        failure::log_failure(store::import::import_once(&store, &dirs));
+        for variable in config::unknown_variables() {
+            tracing::warn!("{variable} names no configuration key");
+        }
+        let program = std::env::current_exe().cannot("find this program")?;
+        let auth = Auth::new(&dirs)?;
+        auth.hook_token()?;
+        let engine = Arc::new_cyclic(|engine| Self {
+            program,
+            store,
+            auth,
+            history: History::open(&dirs.state),
+            fleet: fleet::Fleet::new(engine.clone()),
+            verbs: runner::Runner::new("grove-verb", VERBS_AT_ONCE),
+            steering: runner::Runner::new("grove-steer", STEERING_AT_ONCE),
+            user_config: RwLock::default(),
+            projects_turn: Mutex::default(),
+            naming: Mutex::default(),
+            dirs,
+        });
+        engine
+            .store
+            .all()
+            .iter()
+            .filter(|record| record.is_listed())
+            .for_each(|record| drop(engine.track(&record.id)));
+        engine.refresh_projects();
+        engine.share_links();
+        engine.start_refreshers()?;
+        engine.recover();
+        Ok(engine)
+    }
+
+    pub fn dirs(&self) -> &Dirs {
+        &self.dirs
+    }
+
+    pub fn auth(&self) -> &Auth {
+        &self.auth
+    }
+
+    pub fn board(&self) -> &Board {
+        &self.fleet.board
+    }
+
+    pub fn history(&self) -> &Arc<History> {
+        &self.history
+    }
+}

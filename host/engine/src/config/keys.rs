@@ -1,0 +1,208 @@
+//! Every configuration key, with its default. The doc comments become `grove config schema`.
+
+use std::collections::BTreeMap;
+
+use contracts::AgentKind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+macro_rules! sections {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$key_doc:meta])* $key:ident: $type:ty $(= $default:expr)?,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($(#[$key_doc])* pub $key: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: sections!(@default $($default)?),)* }
+            }
+        }
+    )*};
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+}
+
+/// A section of the reference's configuration that Grove accepts and does not act on.
+type Unused = Map<String, Value>;
+
+sections! {
+    /// Grove's configuration.
+    Config {
+        #[serde(rename = "$schema")]
+        schema: String,
+        /// Repos, or folders inside them, to show even when they have no workspace.
+        projects: Vec<String>,
+        /// False keeps only the agents that some file names.
+        builtin_agents: bool = true,
+        /// Entries merge by name, key by key.
+        agents: Vec<AgentConfig>,
+        worktree: WorktreeConfig,
+        init_script: InitScriptConfig,
+        tmux: TmuxConfig,
+        hooks: HooksConfig,
+        brief: BriefConfig,
+        daemon: DaemonConfig,
+        auth: AuthConfig,
+        web: WebConfig,
+        usage: grove_history::Settings,
+        container: Unused,
+        tickets: Unused,
+        issueops: Unused,
+        notifications: Unused,
+        channels: Unused,
+        permission: Unused,
+        mewbo: Unused,
+        telemetry: Unused,
+        proxy: Unused,
+        ui: Unused,
+    }
+
+    AgentConfig {
+        name: String,
+        /// Shell text. Grove appends its own arguments.
+        command: String,
+        kind: AgentKind = AgentKind::Generic,
+        env: BTreeMap<String, String>,
+        env_unset: Vec<String>,
+        /// Offered when creating. Any other id works too.
+        models: Vec<String>,
+        description: String,
+        /// Turns the agent's web tools off.
+        tools_offline: bool,
+    }
+
+    WorktreeConfig {
+        /// Where worktrees go. `${repo}` and `${repo_name}` stand for the repo's path and name.
+        root_template: String = "${repo}/.worktrees".into(),
+        branch_prefix: String = "grove/".into(),
+        /// Git-ignored folders with these names, or with a CACHEDIR.TAG, are not saved.
+        cache_folders: Vec<String> = ["node_modules", "target", ".venv", "__pycache__"].map(String::from).into(),
+    }
+
+    InitScriptConfig {
+        enabled: bool,
+        shell: Shell = Shell::Bash,
+        /// The script itself. Excludes `path`.
+        inline: Option<String>,
+        /// Relative to the repo's main checkout. Excludes `inline`.
+        path: Option<String>,
+        timeout_seconds: u64 = 300,
+        /// Undo the create when the script fails.
+        fail_fast: bool = true,
+        /// Also run on resume, restore and respawn.
+        run_on_resume: bool,
+        applies_to: AppliesTo = AppliesTo::All,
+    }
+
+    TmuxConfig {
+        session_prefix: String = "grove-".into(),
+        agent_window_name: String = "agent".into(),
+        shell_window_name: String = "shell".into(),
+        history_limit: u64 = 50_000,
+        /// Scrollback lines in a pane capture.
+        peek_history_lines: u64 = 500,
+        /// How often a pane stream looks for a change.
+        peek_pane_refresh_seconds: f64 = 0.25,
+        /// A workspace is `active` for this long after its pane's last output.
+        activity_threshold_seconds: f64 = 30.0,
+        /// Accepted from the reference and unused.
+        init_window_name: Option<String>,
+        /// Accepted from the reference and unused.
+        peek_stats_refresh_seconds: Option<f64>,
+        /// Accepted from the reference and unused.
+        steer_settle_ms: Option<f64>,
+    }
+
+    HooksConfig {
+        /// Without hooks, questions and permission requests can be answered only in the terminal.
+        enabled: bool = true,
+        /// Accepted from the reference and unused: hooks find the daemon by themselves.
+        daemon_url: String,
+    }
+
+    BriefConfig {
+        /// Tell each agent how to report its phase.
+        enabled: bool = true,
+    }
+
+    DaemonConfig {
+        /// 0 takes any free port. Local clients find the daemon wherever it is.
+        port: u16 = 7421,
+    }
+
+    AuthConfig {
+        /// Accepted from the reference and unused: auth is always on.
+        enabled: bool = true,
+        /// Counted from a device's last use.
+        session_ttl_seconds: u32 = 30 * 24 * 3600,
+        pairing_ttl_seconds: u32 = 300,
+        pair_init_per_minute: usize = 5,
+        pair_poll_per_minute: usize = 60,
+    }
+
+    WebConfig {
+        /// Host names of your own tunnel or proxy in front of `grove web`.
+        allowed_hosts: Vec<String>,
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Shell {
+    Bash,
+    Sh,
+    Zsh,
+}
+
+impl Shell {
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Bash => "bash",
+            Self::Sh => "sh",
+            Self::Zsh => "zsh",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AppliesTo {
+    All,
+    Host,
+    Container,
+}
+
+impl InitScriptConfig {
+    pub fn is_set(&self) -> bool {
+        self.enabled
+            && self.applies_to != AppliesTo::Container
+            && (self.inline.is_some() || self.path.is_some())
+    }
+}
+
+impl Config {
+    /// What this configuration turns on and Grove does not do.
+    pub fn unsupported(&self) -> Vec<&'static str> {
+        let is_on = |section: &Unused| section.get("enabled") == Some(&Value::Bool(true));
+        let has_on =
+            |section: &Unused| is_on(section) || section.values().filter_map(Value::as_object).any(is_on);
+        let features = [
+            ("container", is_on(&self.container)),
+            ("container.egress", self.container.contains_key("egress")),
+            ("tickets", has_on(&self.tickets)),
+            ("issueops", is_on(&self.issueops)),
+            ("notifications", is_on(&self.notifications)),
+            ("channels", is_on(&self.channels)),
+            ("permission", is_on(&self.permission)),
+            ("telemetry", has_on(&self.telemetry)),
+            ("proxy", is_on(&self.proxy)),
+            ("mewbo", !self.mewbo.is_empty() || self.agents.iter().any(|a| !crate::agents::can_run(a.kind))),
+            ("auth.enabled: false", !self.auth.enabled),
+        ];
+        features.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+    }
+}

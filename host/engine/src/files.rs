@@ -1,0 +1,116 @@
+//! File operations that must be private, atomic or safe to repeat.
+
+use std::fs::{self, DirBuilder, Metadata};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::Path;
+
+use crate::process::{LONG, Run};
+use crate::{Context, Result};
+
+pub fn make_private_dir(dir: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir).cannot_on("create", dir)
+}
+
+/// Replaces `path` in one step with a file that only its owner can read.
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    stage(path, content.as_ref())?.persist(path).map(drop).cannot_on("write", path)
+}
+
+/// As [`write_private`], for content that must outlive a power cut.
+pub fn write_durably(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let staged = stage(path, content.as_ref())?;
+    staged.as_file().sync_all().cannot_on("write", path)?;
+    staged.persist(path).map(drop).cannot_on("write", path)
+}
+
+fn stage(path: &Path, content: &[u8]) -> Result<tempfile::NamedTempFile> {
+    let dir = path.parent().unwrap_or(Path::new("."));
+    make_private_dir(dir)?;
+    let mut staged = tempfile::NamedTempFile::new_in(dir).cannot_on("write", path)?;
+    staged.write_all(content).cannot_on("write", path)?;
+    Ok(staged)
+}
+
+/// A file's content, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        outcome => outcome.map(Some).cannot_on("read", path),
+    }
+}
+
+/// JSON as people save it, which on Windows is often behind a byte-order mark.
+pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+/// True also for a dangling link.
+pub(crate) fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub(crate) fn remove_tree(dir: &Path) -> Result<()> {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        // Package managers leave read-only folders behind.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            Run::new("chmod").args(["-R", "u+rwX"]).arg(dir).deadline(LONG).output()?;
+            fs::remove_dir_all(dir).cannot_on("remove", dir)
+        }
+        outcome => outcome.cannot_on("remove", dir),
+    }
+}
+
+/// Moves a folder, also to another file system. After a crash, calling it again finishes the move:
+/// `to` appears only once it is whole, and `from` goes only after that.
+pub(crate) fn move_tree(from: &Path, to: &Path) -> Result<()> {
+    let moving = || format!("move {} to {}", from.display(), to.display());
+    if !is_taken(from) {
+        return Ok(());
+    }
+    if !is_taken(to) {
+        if let Some(parent) = to.parent() {
+            fs::create_dir_all(parent).cannot(moving())?;
+        }
+        match fs::rename(from, to) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                let partial = to.with_added_extension("partial");
+                remove_tree(&partial)?;
+                let copied = Run::new("cp").arg("-a").args([from, &partial]).deadline(LONG).bytes();
+                copied.inspect_err(|_| drop(remove_tree(&partial)))?;
+                fs::rename(&partial, to).cannot(moving())?;
+            }
+            outcome => return outcome.cannot(moving()),
+        }
+    }
+    remove_tree(from)
+}
+
+pub(crate) fn on_one_device(a: &Path, b: &Path) -> bool {
+    matches!((a.metadata(), b.metadata()), (Ok(a), Ok(b)) if a.dev() == b.dev())
+}
+
+/// The bytes in all files below `dir`.
+pub(crate) fn size_of_tree(dir: &Path) -> u64 {
+    let entries = ignore::WalkBuilder::new(dir).standard_filters(false).build().flatten();
+    entries.filter_map(|entry| entry.metadata().ok()).filter(Metadata::is_file).map(|file| file.len()).sum()
+}
+
+/// Tells one content of a file from the next without reading it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stamp([i64; 4]);
+
+impl Stamp {
+    pub fn of(file: &Metadata) -> Self {
+        Self([file.ino().cast_signed(), file.size().cast_signed(), file.ctime(), file.ctime_nsec()])
+    }
+
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().map(|file| Self::of(&file))
+    }
+}
+
+pub(crate) fn text_of(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}

@@ -1,0 +1,279 @@
+//! One look at an agent: gathers every kind of evidence and lets the rule decide.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use contracts::caps::{ENTRY_TEXT, cap};
+use contracts::{
+    AgentActivityState as State, AgentQuestionView, AgentSessionId, EvidenceSource as Source,
+    PermissionRequestView, Timestamp, TodoListView,
+};
+use grove_history::{History, Live, Root};
+
+use super::hooks::{Heard, Request};
+use super::rule::{Evidence, Process, REPORT_LAG, START_UP, Signal, decide};
+use super::{Mark, Part, Tracked, Watch};
+use crate::agents::{self, Assistant, Screen, SelfReport};
+use crate::clock::{now, since};
+use crate::digest::uuid_for;
+use crate::failure::log_failure;
+use crate::store::{Record, Stage};
+use crate::tmux::{self, Pane};
+use crate::{Engine, Result};
+
+/// What one look found.
+pub(crate) struct Sight {
+    pub verdict: Signal,
+    pub live: Arc<Live>,
+    pub todo: Option<TodoListView>,
+    /// Grows whenever the agent takes input, by its hooks and by its transcript.
+    pub inputs_taken: (u64, u64),
+    pub screen: Option<Screen>,
+    pub permission: Option<PermissionRequestView>,
+    pub questions: Vec<AgentQuestionView>,
+    /// The held hook through which `permission` or `questions` is answered.
+    pub hook: Option<Arc<Request>>,
+    /// The next change may raise no event, so it needs polling.
+    pub(super) is_unsettled: bool,
+}
+
+/// Carried from one look to the next.
+#[derive(Default)]
+pub(super) struct Memory {
+    transcript: Option<(String, PathBuf)>,
+    report: Option<Signal>,
+    blocked_at: Timestamp,
+}
+
+impl Engine {
+    pub(crate) fn look(self: &Arc<Self>, tracked: &Tracked, wants_screen: bool) -> Option<Arc<Sight>> {
+        let mut memory = tracked.agent_turn.lock();
+        let mut record = self.store.listed(&tracked.id).ok()?;
+        let presence = self.presence(tracked);
+        let pane = presence.live_agent();
+        let assistant = agents::assistant(record.agent.kind).zip(record.transcript_root());
+        let launched_at = record.agent.conversation.launched_at;
+
+        let report = assistant
+            .as_ref()
+            .and_then(|(assistant, root)| assistant.self_report(&root.dir, pane?, launched_at));
+        if let Some((_, root)) = &assistant {
+            log_failure(self.find_session(
+                &record,
+                root,
+                report.as_ref().and_then(|report| report.session.as_deref()),
+            ));
+            record = self.store.listed(&tracked.id).ok()?;
+        }
+        memory.remember(report);
+        let live = self.read_transcript(&record, assistant.as_ref(), pane, &mut memory);
+        log_failure(self.take_in_phase_file(&record));
+
+        let mut evidence = Evidence {
+            process: match &presence.agent {
+                None => Process::Absent,
+                Some(pane) => {
+                    pane.exit.map_or(Process::Running { last_output: pane.last_output }, Process::Exited)
+                }
+            },
+            report: memory.report.clone(),
+            hook: tracked.facts.lock().heard.signal.clone(),
+            transcript: transcript_signal(&live),
+            screen: None,
+            launched_at,
+            owes_first_prompt: record.agent.conversation.first_prompt.is_some(),
+            now: now(),
+        };
+        if evidence.owes_first_prompt
+            && evidence.transcript.as_ref().is_some_and(|signal| signal.at >= launched_at)
+        {
+            evidence.owes_first_prompt = false;
+            log_failure(
+                self.store.update(&record.id, |record| record.agent.conversation.first_prompt = None),
+            );
+        }
+        let assistant = assistant.map(|(assistant, _)| assistant);
+        let mut verdict = decide(&evidence);
+        let only_screen_tells = assistant.is_some_and(|assistant| {
+            verdict.source == Source::Process
+                || (verdict.state == State::Blocked && !assistant.traits().answers_by_hook)
+        });
+        let screen = pane
+            .filter(|_| wants_screen || only_screen_tells)
+            .and_then(|pane| tmux::capture(&pane.id, &record.id, 0));
+        let screen = screen.as_deref().map(Screen::parse);
+        if assistant.is_some() && screen.is_some() {
+            evidence.screen = screen.as_ref().and_then(|screen| screen_signal(screen, evidence.now));
+            verdict = decide(&evidence);
+        }
+        if verdict.state == State::Blocked {
+            memory.blocked_at = evidence.now;
+        }
+
+        let sight = self.observe(tracked, |facts| {
+            let heard = &mut facts.heard;
+            heard
+                .requests
+                .retain(|(request, _)| since(request.at.max(memory.blocked_at), evidence.now) < REPORT_LAG);
+            let mut sight = Sight {
+                is_unsettled: assistant.is_some()
+                    && pane.is_some()
+                    && is_unsettled(&verdict, &evidence, heard),
+                todo: heard.todo.clone().or_else(|| live.todo.clone()),
+                inputs_taken: (heard.prompts, live.inputs_seen),
+                verdict,
+                live,
+                screen,
+                permission: None,
+                questions: Vec::new(),
+                hook: None,
+            };
+            if let Some(assistant) = assistant.filter(|_| sight.verdict.state == State::Blocked) {
+                sight.find_what_is_asked(assistant, heard);
+            }
+            facts.sight.insert(Arc::new(sight)).clone()
+        });
+        drop(memory);
+        if !record.extras.held.is_empty() && pane.is_some() && sight.verdict.state != State::Blocked {
+            self.deliver_held_soon(&record.id);
+        }
+        Some(sight)
+    }
+
+    /// Follows the agent into a new conversation, such as after `/clear`. A session that it has
+    /// already reported changes nothing, so that a remap holds.
+    pub(super) fn note_session(&self, record: &Record, session: &str) -> Result<()> {
+        if record.agent.conversation.reported_session.as_deref() != Some(session)
+            && AgentSessionId::new(session).is_ok()
+        {
+            self.amend(&record.id, |record| {
+                record.agent.conversation.reported_session = Some(session.into());
+                record.agent.conversation.follow(session);
+            })?;
+            self.share_links();
+        }
+        Ok(())
+    }
+
+    fn find_session(&self, record: &Record, root: &Root, reported: Option<&str>) -> Result<()> {
+        match reported {
+            Some(session) => self.note_session(record, session),
+            // Without a hook, the folder is the only clue, and only a worktree's is ours alone.
+            None if record.session().is_none() && !record.is_at_root() && record.stage != Stage::Creating => {
+                let found = self.history.sessions_in(root, &record.agent_cwd());
+                let ours = found.iter().find(|found| found.created_at >= Some(record.created_at));
+                ours.map_or(Ok(()), |found| self.note_session(record, &found.session_id))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn read_transcript(
+        &self,
+        record: &Record,
+        assistant: Option<&(&dyn Assistant, Root)>,
+        pane: Option<&Pane>,
+        memory: &mut Memory,
+    ) -> Arc<Live> {
+        let mut watches = vec![Watch::file(&record.phase_file())];
+        let mut live = Arc::<Live>::default();
+        if let Some((assistant, root)) = assistant {
+            let cwd = record.agent_cwd();
+            let known = memory
+                .transcript
+                .take()
+                .filter(|(session, path)| Some(&**session) == record.session() && path.exists());
+            let locate = |session: &str| Some((session.into(), self.history.locate(root, session, &cwd)?));
+            memory.transcript = known.or_else(|| locate(record.session()?));
+            let path: Option<&Path> = memory.transcript.as_ref().map(|(_, path)| &**path);
+            live = path.map_or(live, |path| self.history.live(root, path));
+            watches.push(path.map_or_else(|| Watch::folder(&History::watch_dir(root, &cwd)), Watch::file));
+            let at_work = live.subagents.iter().filter(|subagent| subagent.view.state == State::Working);
+            watches.extend(at_work.map(|subagent| Watch::file(&subagent.path)));
+            watches.extend(assistant.watches(&root.dir, pane, path));
+        }
+        // What changed just before a new watch began is caught by one more look.
+        if self.fleet.watch(Mark::Workspace(record.id.clone(), Part::Agent), watches) {
+            self.fleet.mark(&record.id, Part::Agent);
+        }
+        live
+    }
+}
+
+impl Memory {
+    fn remember(&mut self, report: Option<SelfReport>) {
+        let before = self.report.take();
+        self.report = report.map(|report| {
+            let first_seen = before.filter(|before| before.state == report.state).map(|before| before.at);
+            Signal::new(
+                report.source,
+                report.state,
+                report.reason,
+                report.since.or(first_seen).unwrap_or_else(now),
+            )
+        });
+    }
+}
+
+impl Sight {
+    fn find_what_is_asked(&mut self, assistant: &dyn Assistant, heard: &Heard) {
+        let newest = heard.requests.last();
+        let view = |id, request: &Request| PermissionRequestView {
+            request_id: id,
+            tool: request.event.tool_name.clone(),
+            summary: request.event.summary(),
+        };
+        if let Some((request, Some(_))) = newest {
+            self.questions = request.questions.clone();
+            self.permission = self.questions.is_empty().then(|| view(request.id.clone(), request));
+            self.hook = Some(request.clone());
+        } else if let Some(dialog) = self.screen.as_ref().and_then(|screen| assistant.approval_on(screen)) {
+            // The id stands for this very dialog, so that a late answer cannot approve the next one.
+            let request_id =
+                uuid_for(&format!("{dialog} {:?}", heard.signal.as_ref().map(|signal| signal.at)))
+                    .to_string();
+            self.permission = Some(match newest {
+                Some((request, _)) => view(request_id, request),
+                None => PermissionRequestView {
+                    request_id,
+                    tool: "approval".into(),
+                    summary: cap(&dialog, ENTRY_TEXT).into(),
+                },
+            });
+        } else {
+            self.questions = self.live.activity.questions.clone();
+        }
+    }
+}
+
+fn is_unsettled(verdict: &Signal, evidence: &Evidence, heard: &Heard) -> bool {
+    let is_starting = since(evidence.launched_at, evidence.now) < START_UP;
+    let has_status_file = evidence.report.as_ref().is_some_and(|report| report.source == Source::StatusFile);
+    match verdict.state {
+        State::Starting => true,
+        State::Blocked => verdict.source != Source::StatusFile,
+        State::Working if verdict.source == Source::PaneTitle => true,
+        _ => {
+            !heard.requests.is_empty()
+                || (is_starting && !has_status_file && verdict.source == Source::Screen)
+        }
+    }
+}
+
+fn transcript_signal(live: &Live) -> Option<Signal> {
+    let reason = match live.activity.state {
+        State::Working => "is in the middle of a turn",
+        State::Waiting => "finished its turn",
+        State::Blocked => "asked a question",
+        State::Error => live.activity.error_detail.as_deref().unwrap_or("could not finish its turn"),
+        State::Starting | State::Idle | State::Unknown => return None,
+    };
+    Some(Signal::new(Source::Transcript, live.activity.state, reason, live.activity.last_event_at?))
+}
+
+fn screen_signal(screen: &Screen, at: Timestamp) -> Option<Signal> {
+    let dialog = screen.dialog().map(|reason| Signal::new(Source::Screen, State::Blocked, reason, at));
+    dialog.or_else(|| {
+        screen.input_box().map(|_| Signal::new(Source::Screen, State::Waiting, "shows its input box", at))
+    })
+}

@@ -1,0 +1,165 @@
+//! A workspace's git figures. History is read again only when a commit id has moved.
+
+use contracts::CommitSummaryView;
+
+use super::{Mark, Part, Tracked, Watch};
+use crate::git::{Head, Repo};
+use crate::store::{Record, Stage};
+use crate::{Engine, Result};
+
+const RECENT_COMMITS: u64 = 3;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct GitFacts {
+    pub is_worktree_gone: bool,
+    pub history: Option<Result<History>>,
+    pub tree: Option<Result<Tree>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct History {
+    pub head: Head,
+    base: Option<String>,
+    pub ahead: u64,
+    pub behind: u64,
+    pub recent: Vec<CommitSummaryView>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Tree {
+    pub added: u64,
+    pub removed: u64,
+    pub dirty_files: u64,
+}
+
+impl Record {
+    /// The repo to read history from, and the commit that the workspace stands at.
+    pub(crate) fn head(&self) -> Result<(Repo, Head)> {
+        if let Some(checkout) = self.checkout() {
+            let head = checkout.head();
+            return Ok((checkout, head));
+        }
+        let repo = Repo::at(&self.place.repo_root)?;
+        let saved = self.extras.saved.as_ref().filter(|saved| saved.head.is_some());
+        let branch = saved.map_or(Some(self.place.branch.clone()), |saved| saved.head_branch.clone());
+        let commit =
+            branch.as_ref().and_then(|branch| repo.branch_tip(branch)).or_else(|| saved?.head.clone());
+        Ok((repo, Head { branch, commit }))
+    }
+
+    /// The worktree, while it is on disk and whole.
+    pub(crate) fn checkout(&self) -> Option<Repo> {
+        matches!(self.stage, Stage::Running | Stage::Launching)
+            .then(|| Repo::at(&self.place.worktree).ok())?
+    }
+
+    /// The commit from which the workspace's own commits and changes are counted.
+    pub(crate) fn starting_point(&self, repo: &Repo, tip: &str) -> Option<String> {
+        let fork_point = || repo.git(["merge-base", self.place.base_ref.as_ref()?, tip]).text().ok();
+        self.place.base_commit.clone().or_else(fork_point)
+    }
+}
+
+impl Engine {
+    pub(crate) fn refresh_head(&self, tracked: &Tracked) {
+        let _turn = tracked.head_turn.lock();
+        let Ok(record) = self.store.listed(&tracked.id) else { return };
+        let mut found = record.head();
+        if self
+            .fleet
+            .watch(Mark::Workspace(record.id.clone(), Part::Head), head_watches(&record, found.as_ref().ok()))
+        {
+            found = record.head();
+        }
+        let known = tracked.facts.lock().git.history.clone().and_then(Result::ok);
+        let history = found.and_then(|(repo, head)| history(&record, &repo, head, known.as_ref()));
+        let is_worktree_gone = !record.place.worktree.is_dir();
+        self.observe(tracked, |facts| {
+            let has_moved =
+                history.as_ref().ok().map(|now| &now.head) != known.as_ref().map(|before| &before.head);
+            if has_moved || facts.git.is_worktree_gone != is_worktree_gone {
+                self.fleet.mark(&record.id, Part::Folders);
+            }
+            facts.git.is_worktree_gone = is_worktree_gone;
+            facts.git.history = Some(history);
+        });
+    }
+
+    /// Watches every folder that git does not ignore.
+    pub(super) fn refresh_folders(&self, tracked: &Tracked) {
+        let checkout = self.store.find(&tracked.id).and_then(|record| record.checkout());
+        let folders = checkout.iter().flat_map(|checkout| {
+            let mut walk = ignore::WalkBuilder::new(&checkout.root);
+            walk.hidden(false).ignore(false).parents(false);
+            walk.filter_entry(|entry| {
+                entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.file_name() != ".git"
+            });
+            walk.build().flatten().map(|entry| Watch::folder(entry.path()))
+        });
+        self.fleet.watch(Mark::Workspace(tracked.id.clone(), Part::Folders), folders);
+        let index = checkout.map(|checkout| Watch::file(&checkout.git_dir.join("index")));
+        self.fleet.watch(Mark::Workspace(tracked.id.clone(), Part::Tree), index);
+        self.fleet.mark(&tracked.id, Part::Tree);
+    }
+
+    pub(crate) fn refresh_tree(&self, tracked: &Tracked) {
+        let mut index = tracked.index.lock();
+        let Ok(record) = self.store.listed(&tracked.id) else { return };
+        // A paused workspace keeps the figures that it had, and has them again when it is back.
+        let Some(checkout) = record.checkout() else {
+            let dirty_files = record.extras.saved.as_ref().map_or(0, |saved| saved.dirty_files);
+            return self.observe(tracked, |facts| {
+                _ = facts.git.tree.get_or_insert(Ok(Tree { dirty_files, ..Tree::default() }))
+            });
+        };
+        let tree = index.scan(&checkout).and_then(|scan| {
+            let head = checkout.head().commit;
+            let base = head.as_ref().and_then(|head| record.starting_point(&checkout, head)).or(head.clone());
+            let is_untouched = scan.entries.is_empty() && head == base;
+            let (added, removed) = if is_untouched { (0, 0) } else { scan.line_counts(base.as_deref())? };
+            Ok(Tree { added, removed, dirty_files: scan.dirty_files() })
+        });
+        // A verb may have taken the worktree away under the scan.
+        if self.store.find(&record.id).is_some_and(|now| now.stage == record.stage) {
+            self.observe(tracked, |facts| facts.git.tree = Some(tree));
+        }
+    }
+}
+
+fn history(record: &Record, repo: &Repo, head: Head, known: Option<&History>) -> Result<History> {
+    let base = record
+        .place
+        .base_ref
+        .as_ref()
+        .and_then(|base| repo.commit_of(base))
+        .or(record.place.base_commit.clone());
+    let known = known.filter(|known| known.head.commit == head.commit);
+    let Some(tip) = head.commit.clone() else { return Ok(History { head, ..History::default() }) };
+    let (ahead, behind) = match (known.filter(|known| known.base == base), &base) {
+        (Some(known), _) => (known.ahead, known.behind),
+        (None, Some(base)) => repo.ahead_behind(&tip, base)?,
+        (None, None) => (0, 0),
+    };
+    let recent = match known {
+        Some(known) => known.recent.clone(),
+        None => repo.commits(record.starting_point(repo, &tip).as_deref(), &tip, Some(RECENT_COMMITS))?,
+    };
+    Ok(History { head, base, ahead, behind, recent })
+}
+
+fn head_watches(record: &Record, found: Option<&(Repo, Head)>) -> Vec<Watch> {
+    let mut watches = vec![Watch::file(&record.place.worktree)];
+    if let Some((repo, head)) = found {
+        let branch = head.branch.as_ref().map(|branch| format!("refs/heads/{branch}"));
+        let shared = [
+            branch.as_deref(),
+            record.place.base_ref.as_deref(),
+            Some("packed-refs"),
+            Some("reftable/tables.list"),
+        ];
+        let shared = shared.into_iter().flatten().map(|name| repo.common_dir.join(name));
+        let own = ["HEAD", "reftable/tables.list"].map(|name| repo.git_dir.join(name));
+        watches.extend(shared.chain(own).map(|path| Watch::file(&path)));
+    }
+    watches
+}

@@ -1,0 +1,153 @@
+//! File events, each mapped to the one part of the fleet that it makes stale.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use notify::event::{CreateKind, ModifyKind};
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::{Mutex, RwLock};
+
+use super::stale::{Mark, Part};
+
+/// Interest in a folder's entries, or in one of them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Watch {
+    dir: Arc<Path>,
+    name: Option<Box<OsStr>>,
+    /// A folder that was deleted and made again needs a new watch.
+    born: Option<SystemTime>,
+}
+
+impl Watch {
+    /// If the file's folder does not exist yet, this watches for the first missing step toward it.
+    pub fn file(path: &Path) -> Self {
+        let dir = path.parent().unwrap_or(path);
+        Self::existing(dir, path.file_name()).unwrap_or_else(|| Self::file(dir))
+    }
+
+    pub fn folder(path: &Path) -> Self {
+        Self::existing(path, None).unwrap_or_else(|| Self::file(path))
+    }
+
+    fn existing(dir: &Path, name: Option<&OsStr>) -> Option<Self> {
+        let born = match dir.metadata() {
+            Ok(folder) if folder.is_dir() => folder.created().ok(),
+            _ if dir.parent().is_none() => None,
+            _ => return None,
+        };
+        Some(Self { dir: dir.into(), name: name.map(Box::from), born })
+    }
+}
+
+type Interests = HashMap<Arc<Path>, Vec<(Option<Box<OsStr>>, Arc<Mark>)>>;
+
+pub(super) struct Watcher {
+    /// Read on the backend's own thread, so never held while calling the backend.
+    interests: Arc<RwLock<Interests>>,
+    backend: Mutex<Option<RecommendedWatcher>>,
+    wanted: Mutex<HashMap<Arc<Mark>, HashSet<Watch>>>,
+    /// Marks whose watches could not all be had, and which the sweep therefore stands in for.
+    blind: Mutex<HashSet<Arc<Mark>>>,
+}
+
+impl Watcher {
+    pub fn new(notice: impl Fn(&Mark) + Send + 'static) -> Self {
+        let interests = Arc::<RwLock<Interests>>::default();
+        let shared = interests.clone();
+        let handler = move |event: notify::Result<Event>| dispatch(event.ok(), &shared.read(), &notice);
+        // Without the mask, every read by an agent or by git would raise an event too.
+        let backend =
+            RecommendedWatcher::new(handler, notify::Config::default().with_event_kinds(EventKindMask::CORE));
+        let backend =
+            backend.inspect_err(|error| tracing::warn!("cannot watch files, so polling: {error}")).ok();
+        Self { interests, backend: Mutex::new(backend), wanted: Mutex::default(), blind: Mutex::default() }
+    }
+
+    /// Replaces what raises `mark`, and answers whether anything new is watched. If so, what it
+    /// covers must be read after this call.
+    pub fn set(&self, mark: Mark, watches: impl IntoIterator<Item = Watch>) -> bool {
+        let watches: HashSet<_> = watches.into_iter().collect();
+        if self.wanted.lock().get(&mark).map_or(watches.is_empty(), |before| *before == watches) {
+            return false;
+        }
+        let mark = Arc::new(mark);
+        let mut backend = self.backend.lock();
+        let before = self.wanted.lock().remove(&mark).unwrap_or_default();
+        let unwanted = self.move_interests(&mark, &before, &watches);
+        let added: Vec<_> = watches.difference(&before).collect();
+        let failures = backend.as_mut().map_or(added.len(), |backend| {
+            unwanted.iter().for_each(|dir| drop(backend.unwatch(dir)));
+            let outcomes = added.iter().map(|watch| backend.watch(&watch.dir, RecursiveMode::NonRecursive));
+            outcomes
+                .filter_map(Result::err)
+                .filter(|error| !matches!(error.kind, notify::ErrorKind::PathNotFound))
+                .count()
+        });
+        if failures > 0 && self.blind.lock().insert(mark.clone()) {
+            tracing::warn!(
+                "cannot watch {failures} folders, so polling them; on Linux, raise fs.inotify.max_user_watches"
+            );
+        }
+        let has_new = !added.is_empty();
+        if watches.is_empty() {
+            self.blind.lock().remove(&mark);
+        } else {
+            self.wanted.lock().insert(mark, watches);
+        }
+        has_new
+    }
+
+    /// Answers the folders in which nobody is interested any more.
+    fn move_interests(
+        &self,
+        mark: &Arc<Mark>,
+        before: &HashSet<Watch>,
+        after: &HashSet<Watch>,
+    ) -> Vec<Arc<Path>> {
+        let mut interests = self.interests.write();
+        for gone in before.difference(after) {
+            interests
+                .entry(gone.dir.clone())
+                .or_default()
+                .retain(|(name, owner)| (name, owner) != (&gone.name, mark));
+        }
+        for new in after.difference(before) {
+            let owners = interests.entry(new.dir.clone()).or_insert_with(|| Vec::with_capacity(1));
+            owners.push((new.name.clone(), mark.clone()));
+        }
+        let dirs = before.difference(after).map(|gone| gone.dir.clone());
+        dirs.filter(|dir| interests.get(dir).is_some_and(Vec::is_empty) && interests.remove(dir).is_some())
+            .collect()
+    }
+
+    pub fn blind_spots(&self) -> Vec<Arc<Mark>> {
+        self.blind.lock().iter().cloned().collect()
+    }
+}
+
+fn dispatch(event: Option<Event>, interests: &Interests, notice: &impl Fn(&Mark)) {
+    let Some(event) = event.filter(|event| !event.need_rescan()) else {
+        // Events were lost, so anything may have changed.
+        return interests.values().flatten().for_each(|(_, mark)| notice(mark));
+    };
+    for path in &event.paths {
+        let changes_folders = || match event.kind {
+            EventKind::Create(CreateKind::Folder) => true,
+            EventKind::Modify(ModifyKind::Name(_)) if path.is_dir() => true,
+            _ => path.ends_with(".gitignore"),
+        };
+        let entries = path.parent().and_then(|dir| interests.get(dir)).into_iter().flatten();
+        let entries = entries.filter(|(name, _)| name.is_none() || name.as_deref() == path.file_name());
+        for (_, mark) in entries.chain(interests.get(path.as_path()).into_iter().flatten()) {
+            match &**mark {
+                Mark::Workspace(id, Part::Folders) if !changes_folders() => {
+                    notice(&Mark::Workspace(id.clone(), Part::Tree))
+                }
+                mark => notice(mark),
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A workspace's state as one commit, laid out like a stash: its tree is the working tree with
+//! untracked files, its first parent is `HEAD` and its second holds the index.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::status::{Entry, copy_index};
+use super::{Repo, Scan, nul_terminated};
+use crate::Result;
+use crate::failure::log_failure;
+use crate::process::LONG;
+
+/// A larger file would bloat the repo for good. The shelf has it all the same.
+const LARGEST_FILE: u64 = 32 << 20;
+
+impl Scan<'_> {
+    /// `keep` are further commits that must outlive garbage collection.
+    pub fn snapshot(&self, head: Option<&str>, keep: &[String], message: &str) -> Result<String> {
+        let (staged, working) = self.trees()?;
+        let head: Vec<_> = head.into_iter().map(String::from).collect();
+        let index = self.repo.commit_tree(&staged, &head, "Index")?;
+        let others = keep.iter().filter(|commit| !head.contains(commit)).cloned();
+        let parents: Vec<_> = head.iter().cloned().chain([index]).chain(others).collect();
+        self.repo.commit_tree(&working, &parents, message)
+    }
+
+    /// The index, and the working tree with untracked files, as git trees.
+    pub fn trees(&self) -> Result<(String, String)> {
+        copy_index(&self.dir.join("index"), &self.dir.join("snapshot"))?;
+        // A tree cannot hold a conflict, so those files stand as they are on disk.
+        self.add(Entry::is_unmerged)?;
+        let staged = self.git("snapshot", ["write-tree"]).text()?;
+        let working = match log_failure(self.add(|entry| entry.code[1] != b' ')) {
+            Some(true) => self.git("snapshot", ["write-tree"]).text()?,
+            _ => staged.clone(),
+        };
+        Ok((staged, working))
+    }
+
+    fn add(&self, wanted: impl Fn(&Entry) -> bool) -> Result<bool> {
+        let is_small = |path: &&Path| {
+            !self.repo.root.join(path).symlink_metadata().is_ok_and(|f| f.len() > LARGEST_FILE)
+        };
+        let paths = self.dirty().filter(|entry| wanted(entry) && !entry.is_folder).map(|entry| &*entry.path);
+        let paths = nul_terminated(paths.filter(is_small));
+        if paths.is_empty() {
+            return Ok(false);
+        }
+        (self
+            .git("snapshot", ["-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace"]))
+        .args(["-z", "--stdin"])
+        .input(paths)
+        .deadline(LONG)
+        .bytes()
+        .map(|_| true)
+    }
+}
+
+impl Repo {
+    /// Commits that only this worktree's own state refers to: its reflog, and any merge, rebase or
+    /// automatic stash under way.
+    pub fn private_commits(&self) -> Vec<String> {
+        let reflog = self
+            .git(["rev-list", "--walk-reflogs", "--max-count=200", "HEAD", "--"])
+            .text()
+            .unwrap_or_default();
+        let notes = ["rebase-merge", "rebase-apply"].into_iter().flat_map(|dir| {
+            ["orig-head", "onto", "autostash"]
+                .map(|file| std::fs::read_to_string(self.git_dir.join(dir).join(file)))
+        });
+        let heads = ["MERGE_HEAD", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+        let notes = notes.chain(heads.map(|file| std::fs::read_to_string(self.git_dir.join(file))));
+        let listed: Vec<_> = notes.flatten().chain([reflog]).collect();
+        let commits: BTreeSet<_> = listed.iter().flat_map(|text| text.split_whitespace()).collect();
+        commits.into_iter().filter_map(|commit| self.commit_of(commit)).collect()
+    }
+
+    fn commit_tree(&self, tree: &str, parents: &[String], message: &str) -> Result<String> {
+        let mut seen = BTreeSet::new();
+        let identity = ["AUTHOR", "COMMITTER"].into_iter().flat_map(|role| {
+            [(format!("GIT_{role}_NAME"), "Grove"), (format!("GIT_{role}_EMAIL"), "grove@localhost")]
+        });
+        self.git(["commit-tree", "--no-gpg-sign", "-m", message, tree])
+            .args(parents.iter().filter(|parent| seen.insert(*parent)).flat_map(|parent| ["-p", parent]))
+            .envs(identity)
+            .text()
+    }
+}

@@ -1,0 +1,110 @@
+//! How far an agent says that it has come: through its phase file, or set by a person.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use contracts::caps::{cap, collapse_whitespace};
+use contracts::{
+    Note, PhaseView, RefusalCode, SetPhaseRequest, TaskPhase, TicketKey, TicketPhaseView, Timestamp,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::clock::now;
+use crate::files::without_bom;
+use crate::store::Record;
+use crate::{Engine, Result};
+
+const LARGEST_FILE: u64 = 64 << 10;
+
+#[derive(Deserialize)]
+struct Claim {
+    phase: TaskPhase,
+    note: Option<String>,
+    blocked: Option<bool>,
+    #[serde(default)]
+    tickets: BTreeMap<String, Value>,
+}
+
+impl Engine {
+    pub fn phase(self: &Arc<Self>, id: &str) -> Result<Option<PhaseView>> {
+        self.take_in_phase_file(&*self.store.listed(id)?)?;
+        Ok(self.store.listed(id)?.extras.phase.clone())
+    }
+
+    pub fn set_phase(self: &Arc<Self>, id: &str, request: &SetPhaseRequest) -> Result<PhaseView> {
+        let before = self.phase(id)?;
+        let note = request.note.as_deref().map(String::from);
+        let claim =
+            Claim { phase: request.phase, note, blocked: Some(request.blocked), tickets: BTreeMap::new() };
+        let mut phase = claim.view(now());
+        phase.tickets = before.as_ref().map(|before| before.tickets.clone()).unwrap_or_default();
+        if let Some(key) = &request.ticket {
+            let is_attached = self.store.listed(id)?.tickets.iter().any(|ticket| ticket.key() == *key);
+            let detached =
+                || RefusalCode::TicketNotAttached.because(format!("{key} is not attached to this workspace"));
+            let ticket = claim.for_ticket(key).filter(|_| is_attached).ok_or_else(detached)?;
+            phase = PhaseView {
+                updated_at: now(),
+                ..before.unwrap_or(PhaseView { note: None, blocked: false, ..phase })
+            };
+            phase.tickets.retain(|other| other.ticket != ticket.ticket);
+            phase.tickets.push(ticket);
+            phase.tickets.sort_by(|a, b| a.ticket.cmp(&b.ticket));
+        }
+        self.amend(id, |record| record.extras.phase = Some(phase.clone()))?;
+        Ok(phase)
+    }
+
+    /// The phase lives in the record, so it outlasts a pause. A file that is not valid, perhaps
+    /// because it is half written, reports nothing.
+    pub(crate) fn take_in_phase_file(&self, record: &Record) -> Result<()> {
+        let path = record.phase_file();
+        let file = path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE);
+        let written = file.and_then(|file| file.modified().ok()).map(Timestamp::from);
+        let Some(written) = written.filter(|written| Some(*written) != record.extras.phase_file_at) else {
+            return Ok(());
+        };
+        let Ok(claim) =
+            serde_json::from_slice::<Claim>(without_bom(&std::fs::read(&path).unwrap_or_default()))
+        else {
+            return Ok(());
+        };
+        let take_in = |record: &mut Record| {
+            (record.extras.phase, record.extras.phase_file_at) = (Some(claim.view(written)), Some(written))
+        };
+        self.amend(&record.id, take_in).map(drop)
+    }
+}
+
+impl Claim {
+    fn view(&self, updated_at: Timestamp) -> PhaseView {
+        let tickets =
+            self.tickets.iter().filter_map(|(key, claim)| Self::deserialize(claim).ok()?.for_ticket(key));
+        PhaseView {
+            phase: self.phase,
+            note: self.note(),
+            blocked: self.blocked == Some(true),
+            updated_at,
+            index: self.phase as u64,
+            total: TaskPhase::ALL.len() as u64,
+            tickets: tickets.collect(),
+        }
+    }
+
+    fn for_ticket(&self, key: &str) -> Option<TicketPhaseView> {
+        let (phase, blocked) = (self.phase, self.blocked == Some(true));
+        Some(TicketPhaseView {
+            ticket: TicketKey::new(key).ok()?,
+            phase,
+            note: self.note(),
+            blocked,
+            index: phase as u64,
+        })
+    }
+
+    fn note(&self) -> Option<String> {
+        Some(cap(&collapse_whitespace(self.note.as_ref()?), Note::RULE.max).into_owned())
+            .filter(|note| !note.is_empty())
+    }
+}

@@ -1,0 +1,108 @@
+//! Drops caches from a saved worktree, and files that the saved commit holds byte for byte.
+//!
+//! Bytes are compared, not git's opinion of them, so filters and `assume-unchanged` cannot hide a
+//! change. The list of dropped files is on disk before the first one goes.
+
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use git2::{Repository, Tree};
+
+use crate::files::{read_if_present, remove_tree, write_durably};
+use crate::git::{Repo, path_of};
+use crate::store::SavedWork;
+use crate::{Context, Result};
+
+/// Comparing holds a file in memory twice, so larger ones just stay.
+const LARGEST_COMPARED: u64 = 16 << 20;
+
+struct Dropped {
+    path: PathBuf,
+    mode: u32,
+}
+
+pub(super) fn slim(repo: &Repo, root: &Path, saved: &SavedWork, manifest: &Path) -> Result<()> {
+    for cache in &saved.caches {
+        remove_tree(&root.join(cache))?;
+    }
+    let dropped = match read_manifest(manifest)? {
+        Some(dropped) => dropped,
+        None => {
+            // Without a readable commit nothing is provably elsewhere, and everything stays.
+            let Ok(library) = repo.library() else { return Ok(()) };
+            let Ok(tree) = saved_tree(&library, saved) else { return Ok(()) };
+            let mut dropped = Vec::new();
+            find_unchanged(&library, &tree, root, Path::new(""), &mut dropped);
+            let line = |file: &Dropped| {
+                [format!("{:04o}", file.mode).as_bytes(), file.path.as_os_str().as_bytes(), b"\0"].concat()
+            };
+            write_durably(manifest, dropped.iter().flat_map(line).collect::<Vec<_>>())?;
+            dropped
+        }
+    };
+    for file in &dropped {
+        let _ = fs::remove_file(root.join(&file.path));
+        // Stops at the first folder that still holds something.
+        let mut folders = file.path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+        folders.all(|folder| fs::remove_dir(root.join(folder)).is_ok());
+    }
+    Ok(())
+}
+
+/// Writes the dropped files again.
+pub(super) fn refill(repo: &Repo, root: &Path, saved: &SavedWork, manifest: &Path) -> Result<()> {
+    let Some(dropped) = read_manifest(manifest)? else { return Ok(()) };
+    let library = repo.library().cannot_on("open", &repo.root)?;
+    let tree = saved_tree(&library, saved).cannot("find the saved commit")?;
+    for file in dropped {
+        let path = root.join(&file.path);
+        let blob = tree.get_path(&file.path).and_then(|entry| library.find_blob(entry.id()));
+        let blob = blob.cannot_on("find the saved content of", &file.path)?;
+        // A file that is already whole may be read-only, or in a read-only folder.
+        if fs::read(&path).ok().as_deref() != Some(blob.content()) {
+            fs::create_dir_all(path.parent().unwrap_or(root)).cannot_on("restore", &path)?;
+            fs::write(&path, blob.content()).cannot_on("restore", &path)?;
+        }
+        fs::set_permissions(&path, Permissions::from_mode(file.mode)).cannot_on("restore", &path)?;
+    }
+    fs::remove_file(manifest).cannot_on("remove", manifest)
+}
+
+fn saved_tree<'r>(library: &'r Repository, saved: &SavedWork) -> Result<Tree<'r>, git2::Error> {
+    library.revparse_single(saved.head.as_deref().unwrap_or_default())?.peel_to_tree()
+}
+
+/// Walks the disk beside the tree, so that it never passes through a link.
+fn find_unchanged(library: &Repository, tree: &Tree, root: &Path, folder: &Path, dropped: &mut Vec<Dropped>) {
+    for entry in fs::read_dir(root.join(folder)).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let (Some(tracked), Ok(file)) = (tree.get_name_bytes(name.as_bytes()), entry.metadata()) else {
+            continue;
+        };
+        let path = folder.join(&name);
+        if file.is_dir() {
+            if let Ok(subtree) = library.find_tree(tracked.id()) {
+                find_unchanged(library, &subtree, root, &path, dropped);
+            }
+        } else if file.is_file()
+            && file.len() <= LARGEST_COMPARED
+            && let (Ok(blob), Ok(content)) = (library.find_blob(tracked.id()), fs::read(entry.path()))
+            && blob.content() == content
+        {
+            dropped.push(Dropped { path, mode: file.permissions().mode() & 0o7777 });
+        }
+    }
+}
+
+fn read_manifest(manifest: &Path) -> Result<Option<Vec<Dropped>>> {
+    let parse = |line: &[u8]| {
+        let (mode, path) = line.split_at_checked(4)?;
+        Some(Dropped {
+            path: path_of(path).into(),
+            mode: u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?,
+        })
+    };
+    Ok(read_if_present(manifest)?.map(|lines| lines.split(|byte| *byte == 0).filter_map(parse).collect()))
+}

@@ -1,0 +1,197 @@
+//! Resume and restore. Both put the saved worktree back as it was, and continue the conversation.
+
+use std::sync::Arc;
+
+use contracts::{BranchProvenance, RefusalCode, WorkspaceStateView};
+
+use super::plan::{require_not_checked_out, unused};
+use crate::failure::{log_failure, wrong_state};
+use crate::files::{is_taken, text_of};
+use crate::git::Repo;
+use crate::process::LONG;
+use crate::shelf::{Shelf, branch_ref, saved_ref};
+use crate::store::{Record, SavedWork, Stage, not_found};
+use crate::{Engine, Result};
+
+impl Engine {
+    pub fn resume(self: &Arc<Self>, id: &str) -> Result<WorkspaceStateView> {
+        let record = self.settled(id)?;
+        if record.stage != Stage::Paused {
+            return Err(wrong_state(format!("cannot resume \"{}\": it is not paused", record.title)));
+        }
+        self.revive(&record, "resumed")
+    }
+
+    pub fn restore(self: &Arc<Self>, id: &str) -> Result<WorkspaceStateView> {
+        self.settle(id)?;
+        let record = self.store.find(id).ok_or_else(|| not_found(id))?;
+        if record.stage != Stage::Saved {
+            return Err(wrong_state(format!("cannot restore \"{}\": it has not been killed", record.title)));
+        }
+        self.revive(&record, "restored")
+    }
+
+    fn revive(self: &Arc<Self>, record: &Record, event: &str) -> Result<WorkspaceStateView> {
+        log_failure(self.tidy(&record.id));
+        let mut planned = Record::clone(&*self.store.find(&record.id).ok_or_else(|| not_found(&record.id))?);
+        let repo = Repo::at(&record.place.repo_root)?;
+        if !record.is_at_root() {
+            repo.exclusively(|| make_room(&repo, &mut planned))?;
+        }
+        let reviving = self.store.update(&record.id, |record| {
+            record.enter(Stage::Reviving);
+            (record.place, record.extras.saved) = (planned.place, planned.extras.saved);
+        })?;
+        self.sync(&record.id);
+        if let Err(refusal) = self.unshelve(&reviving, &repo) {
+            let is_untouched =
+                Shelf::of(&self.dirs, &record.id).holds_files() && !is_taken(&reviving.place.worktree);
+            return Err(self.fail(
+                record,
+                if is_untouched { record.stage } else { Stage::Reviving },
+                "restore",
+                refusal,
+            ));
+        }
+        self.start_revived(&reviving)?;
+        self.announce(record, event, &[]);
+        self.view(&record.id)
+    }
+
+    pub(super) fn finish_reviving(self: &Arc<Self>, record: &Record) -> Result<()> {
+        let unshelved = Repo::at(&record.place.repo_root).and_then(|repo| self.unshelve(record, &repo));
+        unshelved.map_err(|refusal| self.fail(record, Stage::Reviving, "restore", refusal))?;
+        self.start_revived(record)
+    }
+
+    /// The work comes back even if its agent cannot: that only leaves the workspace with an error.
+    fn start_revived(self: &Arc<Self>, record: &Record) -> Result<()> {
+        let record = self.store.update(&record.id, |record| {
+            record.enter(Stage::Launching);
+            record.extras.saved = None;
+        })?;
+        self.finish_launching(&record).map_err(|refusal| {
+            let message = format!(
+                "the work is back in {}, but its agent is not: {}",
+                record.place.worktree.display(),
+                refusal.message
+            );
+            contracts::Refusal { message, ..refusal }
+        })
+    }
+
+    fn unshelve(&self, record: &Record, repo: &Repo) -> Result<()> {
+        let (place, saved) = (&record.place, record.extras.saved.clone().unwrap_or_default());
+        if record.is_at_root() {
+            return Ok(());
+        }
+        if let Some(tip) = &saved.branch_tip
+            && ensure_branch(repo, &place.branch, tip)?
+            && let Some(upstream) = &saved.upstream
+        {
+            log_failure(
+                repo.exclusively(|| {
+                    repo.git(["branch", "--set-upstream-to", upstream, &place.branch]).bytes()
+                }),
+            );
+        }
+        let shelf = Shelf::of(&self.dirs, &record.id);
+        match &saved.git_dir {
+            Some(git_dir) => {
+                if let (Some(branch), Some(head)) = (&saved.head_branch, &saved.head) {
+                    ensure_branch(repo, branch, head)?;
+                }
+                catch_up_with_branch(&shelf.take(repo, &place.worktree, git_dir, &saved)?, &saved)?;
+            }
+            None => {
+                // Whatever is there is from an earlier try at these same steps.
+                repo.discard_worktree(&place.worktree)?;
+                repo.exclusively(|| repo.add_worktree(&place.worktree, &[], &place.branch))?.populate()?;
+            }
+        }
+        self.delete_saved_work(record)
+    }
+
+    pub(super) fn delete_saved_work(&self, record: &Record) -> Result<()> {
+        Shelf::of(&self.dirs, &record.id).delete()?;
+        let Ok(repo) = Repo::at(&record.place.repo_root) else { return Ok(()) };
+        [saved_ref(&record.id), branch_ref(&record.id)].iter().try_for_each(|name| repo.set_ref(name, None))
+    }
+}
+
+/// Picks other names where the old ones have been taken meanwhile, so that nothing is overwritten.
+fn make_room(repo: &Repo, record: &mut Record) -> Result<()> {
+    let (place, saved) = (&mut record.place, record.extras.saved.get_or_insert_default());
+    let tip = repo.branch_tip(&place.branch);
+    let is_anothers = match &tip {
+        Some(_) => saved.branch_deleted && tip != saved.branch_tip,
+        None => saved.branch_tip.is_some() && repo.branch_in_the_way(&place.branch)?.is_some(),
+    };
+    if is_anothers {
+        let name = rescue_name(repo, &place.branch);
+        if saved.head_branch.as_ref() == Some(&place.branch) {
+            saved.head_branch = Some(name.clone());
+        }
+        (place.branch, place.provenance) = (name, BranchProvenance::Grove);
+    }
+    if saved.git_dir.is_none() && tip.is_none() && saved.branch_tip.is_none() {
+        return Err(RefusalCode::BranchNotFound
+            .because(format!("the branch {} is gone, and no worktree was saved", place.branch)));
+    }
+    let checked_out = if saved.git_dir.is_some() { saved.head_branch.as_ref() } else { Some(&place.branch) };
+    checked_out.into_iter().try_for_each(|branch| require_not_checked_out(repo, branch))?;
+    let free = |path: &std::path::Path| match is_taken(path) {
+        true => unused(&text_of(path), |path| !is_taken(path.as_ref())).into(),
+        false => path.to_owned(),
+    };
+    place.worktree = free(&place.worktree);
+    saved.git_dir = saved.git_dir.as_deref().map(free);
+    Ok(())
+}
+
+fn rescue_name(repo: &Repo, branch: &str) -> String {
+    let is_free = |name: &String| repo.branch_in_the_way(name).is_ok_and(|other| other.is_none());
+    let beside = format!("{branch}-restored");
+    // A branch named like this one's folder blocks every name inside it.
+    if is_free(&beside) {
+        beside
+    } else {
+        unused(&beside.replace('/', "-"), |name| repo.branch_tip(name).is_none())
+    }
+}
+
+/// Answers whether the branch had to be made.
+fn ensure_branch(repo: &Repo, name: &str, tip: &str) -> Result<bool> {
+    repo.exclusively(|| match repo.branch_tip(name) {
+        Some(_) => Ok(false),
+        None => repo.make_branch(name, tip).map(|()| true),
+    })
+}
+
+/// Somebody may have committed to the branch meanwhile. Saved changes are carried over as a
+/// checkout would; where they clash, the workspace goes on from its old commit under a new name.
+fn catch_up_with_branch(checkout: &Repo, saved: &SavedWork) -> Result<()> {
+    // Files that were written again have new times. A conflict makes this fail, harmlessly.
+    checkout.git(["update-index", "-q", "--unmerged", "--refresh"]).deadline(LONG).output()?;
+    let (Some(branch), Some(old)) = (&saved.head_branch, &saved.head) else { return Ok(()) };
+    let mut branch = branch.clone();
+    if let Some(new) = checkout.branch_tip(&branch).filter(|new| new != old)
+        && (overwrites_ignored_files(checkout, old, &new)?
+            || checkout.git(["read-tree", "-m", "-u", old, &new]).deadline(LONG).bytes().is_err())
+    {
+        branch = rescue_name(checkout, &branch);
+        ensure_branch(checkout, &branch, old)?;
+    }
+    if checkout.head().branch.as_ref() != Some(&branch) {
+        checkout.git(["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]).bytes()?;
+    }
+    Ok(())
+}
+
+/// git protects untracked files from a checkout, but not ignored ones.
+fn overwrites_ignored_files(checkout: &Repo, old: &str, new: &str) -> Result<bool> {
+    let added =
+        checkout.git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new]).bytes()?;
+    let mut paths = added.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(crate::git::path_of);
+    Ok(paths.any(|path| is_taken(&checkout.root.join(path))))
+}
