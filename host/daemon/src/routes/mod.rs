@@ -1,0 +1,33 @@
+//! One module for each topic of the route table.
+
+mod auth;
+mod daemon;
+mod lifecycle;
+mod reads;
+mod steering;
+
+use std::sync::Arc;
+
+use axum::Router;
+use contracts::RefusalCode;
+
+use crate::call::Routes;
+use crate::{App, origin, reply, streams};
+
+const TOPICS: &[fn(Routes) -> Routes] =
+    &[auth::mount, daemon::mount, lifecycle::mount, reads::mount, steering::mount, streams::mount];
+
+pub(crate) fn router(app: Arc<App>) -> Router {
+    let routes = TOPICS.iter().fold(Routes::default(), |routes, mount| mount(routes));
+    (routes.router)
+        .fallback(async || {
+            reply::refusal(
+                RefusalCode::RouteNotFound.because("there is no such route").hint("see /openapi.json"),
+            )
+        })
+        .method_not_allowed_fallback(async || {
+            reply::refusal(RefusalCode::MethodNotAllowed.because("this route takes another method"))
+        })
+        .layer(axum::middleware::from_fn(origin::guard))
+        .with_state(app)
+}

@@ -1,0 +1,145 @@
+//! The daemon's life: one per state directory, on loopback, findable, and quick to stop.
+
+use std::fs::File;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use contracts::{DaemonAddress, Fault, RefusalCode};
+use grove_engine::clock::wait_for;
+use grove_engine::files::{make_private_dir, write_private};
+use grove_engine::{Context, Dirs, Engine, Result};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::App;
+
+/// A verb that needs longer is finished by the next daemon.
+const LAST_VERBS: Duration = Duration::from_millis(600);
+
+pub struct Options {
+    pub host: String,
+    /// Absent: the configured port.
+    pub port: Option<u16>,
+    /// Take any free port if that one is taken.
+    pub or_any_port: bool,
+    pub end_with_parent: bool,
+}
+
+/// Runs until it is told to stop. `on_ready` gets the port once requests can be made.
+pub fn serve(dirs: Dirs, options: &Options, on_ready: impl FnOnce(u16)) -> Result<()> {
+    let host = loopback(&options.host)?;
+    let _only_daemon = lock_state(&dirs)?;
+    let port = options
+        .port
+        .unwrap_or_else(|| grove_engine::config::load_user(&dirs).unwrap_or_default().daemon.port);
+    let listener = TcpListener::bind((host, port))
+        .or_else(|error| if options.or_any_port { TcpListener::bind((host, 0)) } else { Err(error) });
+    let listener = listener
+        .cannot(format_args!("listen on port {port}"))
+        .map_err(|refusal| refusal.hint("choose another with --port"))?;
+    let address = listener.local_addr().cannot("listen")?;
+    raise_descriptor_limit();
+
+    let app = Arc::new(App::new(Engine::open(dirs.clone())?));
+    let workers = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(4));
+    let runtime =
+        (tokio::runtime::Builder::new_multi_thread().worker_threads(workers).max_blocking_threads(64))
+            .enable_all()
+            .build()
+            .cannot("start the daemon")?;
+    let outcome = runtime.block_on(async {
+        let stop = stop_request(app.clone(), options.end_with_parent)?;
+        let listener = listener
+            .set_nonblocking(true)
+            .and_then(|()| tokio::net::TcpListener::from_std(listener))
+            .cannot("listen")?;
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let stopping = app.clone();
+        let server = axum::serve(listener, crate::routes::router(app.clone()));
+        let server = tokio::spawn(
+            server.with_graceful_shutdown(async move { stopping.stopped().await }).into_future(),
+        );
+        let _announcement = announce(&dirs, address, app.engine.auth().local_token())?;
+        tracing::info!("listening on {address}");
+        on_ready(address.port());
+
+        stop.await;
+        app.stopping.send_replace(true);
+        let _ = std::fs::remove_file(dirs.daemon_address());
+        let _ = tokio::time::timeout(Duration::from_millis(200), server).await;
+        Ok(())
+    });
+    wait_for(LAST_VERBS, || (!app.engine.has_verbs_running()).then_some(()));
+    runtime.shutdown_background();
+    outcome
+}
+
+fn loopback(host: &str) -> Result<IpAddr> {
+    let address =
+        if host == "localhost" { Some(Ipv4Addr::LOCALHOST.into()) } else { host.parse::<IpAddr>().ok() };
+    address.filter(IpAddr::is_loopback).ok_or_else(|| {
+        contracts::Refusal::from(Fault::new("must be a loopback address, such as 127.0.0.1").under("--host"))
+            .hint("to reach Grove from elsewhere, forward the port over SSH")
+    })
+}
+
+fn lock_state(dirs: &Dirs) -> Result<File> {
+    make_private_dir(&dirs.state)?;
+    // An earlier program may have made the folder, for all to read.
+    std::fs::set_permissions(&dirs.state, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .cannot_on("protect", &dirs.state)?;
+    let lock = File::create(dirs.daemon_lock()).cannot_on("create", &dirs.daemon_lock())?;
+    // One that is just stopping has already withdrawn its address.
+    let is_free =
+        || if lock.try_lock().is_ok() { Some(true) } else { dirs.daemon_address().exists().then_some(false) };
+    match wait_for(Duration::from_secs(2), is_free) {
+        Some(true) => Ok(lock),
+        _ => Err(RefusalCode::GroveError
+            .because("a Grove daemon is already running for this user")
+            .hint("see `grove daemon status`")),
+    }
+}
+
+/// The file stays locked while this daemon lives. Clients check that, so they never send a
+/// credential to whatever took the port after a crash.
+fn announce(dirs: &Dirs, address: SocketAddr, local_token: &str) -> Result<File> {
+    let path = dirs.daemon_address();
+    let content = DaemonAddress {
+        address: address.to_string(),
+        pid: std::process::id().into(),
+        version: contracts::VERSION.into(),
+        local_token: local_token.into(),
+    };
+    write_private(&path, serde_json::to_vec(&content).cannot_on("write", &path)?)?;
+    File::open(&path).and_then(|file| file.lock().map(|()| file)).cannot_on("lock", &path)
+}
+
+fn stop_request(app: Arc<App>, end_with_parent: bool) -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).cannot("listen for signals");
+    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    let parent = std::os::unix::process::parent_id();
+    let orphaned = async move {
+        while std::os::unix::process::parent_id() == parent {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
+    };
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            () = app.stopped() => {}
+            () = orphaned, if end_with_parent => {}
+        }
+    })
+}
+
+/// Each stream holds a descriptor, and some systems allow only 256 unless asked.
+fn raise_descriptor_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(4096, |most| most.min(4096));
+    if limit.current.is_some_and(|current| current < wanted) {
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+    }
+}
