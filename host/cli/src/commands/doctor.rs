@@ -1,0 +1,97 @@
+use contracts::{RefusalCode, VERSION};
+use grove_engine::config::Config;
+use grove_engine::process::Run;
+
+use crate::output::{GREEN, RED, YELLOW, one_line, say, styled};
+use crate::{Context, Result};
+
+/// Check that Grove has what it needs.
+#[derive(clap::Args)]
+pub struct Args {}
+
+#[derive(serde::Serialize)]
+struct Check {
+    name: String,
+    status: Status,
+    detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Warning,
+    Failed,
+}
+
+fn check(name: &str, status: Status, detail: impl Into<String>) -> Check {
+    Check { name: name.into(), status, detail: detail.into() }
+}
+
+pub fn run(_: Args, context: &Context) -> Result<()> {
+    let mut checks = vec![
+        program("git", "--version", (2, 38), Status::Failed, ""),
+        program("tmux", "-V", (3, 2), Status::Failed, ""),
+        program("node", "--version", (20, 0), Status::Warning, " for `grove web`"),
+    ];
+    match super::config::in_force(context) {
+        Ok(config) => checks.extend(configured(&config)),
+        Err(refusal) => checks.push(check("config", Status::Failed, refusal.message)),
+    }
+    checks.push(match context.running_daemon() {
+        Some(daemon) if daemon.version == VERSION => {
+            check("daemon", Status::Ok, format!("running at {}", daemon.address))
+        }
+        Some(daemon) => check(
+            "daemon",
+            Status::Warning,
+            format!("is version {}; run `grove daemon stop`", daemon.version),
+        ),
+        None => check("daemon", Status::Ok, "not running; it starts when needed"),
+    });
+    context.show(&checks, |checks| {
+        let width = checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
+        for check in checks {
+            let status = match check.status {
+                Status::Ok => styled(GREEN, "ok  "),
+                Status::Warning => styled(YELLOW, "warn"),
+                Status::Failed => styled(RED, "FAIL"),
+            };
+            say(format_args!("{status}  {:width$}  {}", one_line(&check.name), one_line(&check.detail)));
+        }
+    })?;
+    let has_failed = checks.iter().any(|check| check.status == Status::Failed);
+    if has_failed { Err(RefusalCode::GroveError.because("a check failed")) } else { Ok(()) }
+}
+
+fn program(name: &str, flag: &str, least: (u32, u32), if_unfit: Status, purpose: &str) -> Check {
+    let said = Run::new(name).arg(flag).text().unwrap_or_else(|_| "not found".into());
+    let mut numbers = said.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    match numbers.next().zip(numbers.next()) {
+        Some(version) if version >= least => check(name, Status::Ok, said),
+        _ => check(name, if_unfit, format!("{said}; install {}.{} or later{purpose}", least.0, least.1)),
+    }
+}
+
+fn configured(config: &Config) -> Vec<Check> {
+    let mut ignored: Vec<_> = config.unsupported().into_iter().map(String::from).collect();
+    ignored.extend(grove_engine::config::unknown_variables());
+    let mut checks = vec![match &*ignored {
+        [] => check("config", Status::Ok, "valid"),
+        ignored => check("config", Status::Warning, format!("Grove does not act on: {}", ignored.join(", "))),
+    }];
+    for agent in &config.agents {
+        let program = agent.command.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
+        // Looked up without being run. Only the one variable is expanded, for the plain shell.
+        let program = program
+            .trim_matches(['"', '\''])
+            .replace("$SHELL", &std::env::var("SHELL").unwrap_or("sh".into()));
+        checks.push(match Run::new("/bin/sh").args(["-c", r#"command -v "$1""#, "sh", &program]).text() {
+            Ok(path) => check(&format!("agent {}", agent.name), Status::Ok, path),
+            Err(_) => {
+                check(&format!("agent {}", agent.name), Status::Warning, format!("{program} is not on PATH"))
+            }
+        });
+    }
+    checks
+}

@@ -1,0 +1,106 @@
+//! One file for each command. Its `Args` carries the help text, and its `run` does the work.
+
+mod answer;
+mod attach;
+mod auth;
+mod code;
+mod completions;
+mod config;
+mod create;
+mod daemon;
+mod debug;
+mod diff;
+mod doctor;
+mod fleet;
+mod hook;
+mod interrupt;
+mod kill;
+mod ls;
+mod message;
+mod pause;
+mod phase;
+mod prune;
+mod respawn;
+mod restore;
+mod resume;
+mod saved;
+mod shell;
+mod show;
+mod trust;
+mod update;
+mod version;
+mod wait;
+mod watch;
+mod web;
+
+use std::os::unix::process::CommandExt;
+
+use contracts::{RefusalCode, WorkspaceStateView};
+use grove_engine::Context as _;
+
+use crate::{Context, Result};
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self, context: &Context) -> Result<()> {
+                match self {
+                    $(Self::$variant(arguments) => $module::run(arguments, context),)*
+                }
+            }
+        }
+    };
+}
+
+// In the order of `grove --help`.
+commands! {
+    Create => create,
+    Ls => ls,
+    Fleet => fleet,
+    Watch => watch,
+    Show => show,
+    Web => web,
+    Attach => attach,
+    Message => message,
+    Answer => answer,
+    Interrupt => interrupt,
+    Wait => wait,
+    Phase => phase,
+    Diff => diff,
+    Shell => shell,
+    Code => code,
+    Update => update,
+    Pause => pause,
+    Resume => resume,
+    Respawn => respawn,
+    Kill => kill,
+    Saved => saved,
+    Restore => restore,
+    Prune => prune,
+    Trust => trust,
+    Config => config,
+    Auth => auth,
+    Daemon => daemon,
+    Doctor => doctor,
+    Debug => debug,
+    Completions => completions,
+    Version => version,
+    Hook => hook,
+}
+
+/// Replaces this process, so it returns only if the program cannot be run.
+fn become_program(command: &mut std::process::Command) -> Result<()> {
+    Err(command.exec()).cannot(format_args!("run {}", command.get_program().display()))
+}
+
+fn worktree_of(workspace: &WorkspaceStateView) -> Result<&str> {
+    let absent =
+        || format!("{} is {}, and has no worktree", crate::format::name(workspace), workspace.status);
+    let path = Some(workspace.worktree_path.as_str()).filter(|path| std::path::Path::new(path).is_dir());
+    path.ok_or_else(|| RefusalCode::WorkspaceStateError.because(absent()))
+}

@@ -1,0 +1,101 @@
+//! Reports of tokens and cost.
+
+use contracts::routes::{GetUsageBreakdown, GetUsageSummary, ListUsageSessions};
+use contracts::{
+    MoneyView, Positive, TokenClassesView, UsageBreakdownRowView, UsageDimension, UsageQuery, UsageSessionRowView,
+    UsageSessionSort,
+};
+
+use super::report::{Asking, Sheet, Value};
+use crate::Result;
+use crate::format::{ago, folder_name, short_id};
+
+const NO_USAGE: &str = "No usage found.";
+const SESSIONS_SHOWN: u64 = 20;
+
+impl Asking<'_> {
+    /// A table shows the first rows unless told otherwise. An export has them all.
+    pub fn limit(&self, for_table: u64, for_export: u32) -> u64 {
+        self.query.limit.map_or(if self.csv || self.context.json { for_export.into() } else { for_table }, Positive::get)
+    }
+
+    pub fn breakdown(&self, dimension: UsageDimension) -> Result<()> {
+        let limit = Positive::new(self.limit(50, u32::MAX)).ok();
+        let mut view = self.get::<GetUsageBreakdown>(&UsageQuery { dimension: Some(dimension), limit, ..self.query.clone() })?;
+        // Days and months all come, oldest first.
+        let excess = self.query.limit.map_or(0, |limit| view.rows.len().saturating_sub(limit.get() as usize));
+        view.truncated |= view.rows.drain(..excess).count() > 0;
+        let sheet = || {
+            let subject = match dimension {
+                UsageDimension::Day => "DAY",
+                UsageDimension::Month => "MONTH",
+                UsageDimension::Model => "MODEL",
+                UsageDimension::Project => "PROJECT",
+                UsageDimension::Workspace => "WORKSPACE",
+                _ => "TICKET",
+            };
+            let by_cost = view.rows.iter().all(|row| row.cost.is_some() || row.tokens.provider_total.is_none());
+            let row = |row: &UsageBreakdownRowView| {
+                let whole = if dimension == UsageDimension::Project { &row.key } else { &row.label };
+                let name = Value::Short(row.label.clone(), whole.clone());
+                let size = if by_cost { amount(&row.cost) } else { row.tokens.provider_total.unwrap_or(0) as f64 };
+                (figures(name, row.sessions, &row.tokens, Value::Cost(row.cost.clone(), row.priced_cost.clone())), size)
+            };
+            let all = self.get::<GetUsageSummary>(&self.query)?;
+            let name = Value::Text(if view.truncated { "Total of all" } else { "Total" }.into());
+            Ok(Sheet {
+                headings: vec![subject, ">SESSIONS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"],
+                rows: view.rows.iter().map(row).collect(),
+                total: Some(figures(name, all.sessions, &all.tokens, Value::Cost(all.cost, all.priced_cost))),
+                when_empty: NO_USAGE,
+                is_cut_short: view.truncated,
+            })
+        };
+        self.print(&view, sheet, Some(&view.coverage))
+    }
+
+    pub fn sessions(&self, sort: UsageSessionSort) -> Result<()> {
+        let wanted = self.limit(SESSIONS_SHOWN, u32::MAX);
+        let page = |cursor, held: usize| {
+            let limit = Positive::new(wanted - held as u64).ok();
+            self.get::<ListUsageSessions>(&UsageQuery { sort: Some(sort), cursor, limit, ..self.query.clone() })
+        };
+        let mut view = page(None, 0)?;
+        while view.next_cursor.is_some() && (view.rows.len() as u64) < wanted {
+            let next = page(view.next_cursor, view.rows.len())?;
+            view.rows.extend(next.rows);
+            view.next_cursor = next.next_cursor;
+        }
+        let row = |row: &UsageSessionRowView| {
+            let (project, title) = (row.project.clone().unwrap_or_default(), row.title.clone().unwrap_or_default());
+            let last = row.last_event_at.map(|at| (format!("{} ago", ago(at)), at.to_string())).unwrap_or_default();
+            let values = vec![
+                Value::Short(short_id(&row.session_id).into(), row.session_id.clone()),
+                Value::Short(folder_name(&project).into(), project),
+                Value::Short(contracts::caps::cap(&title, 40).into(), title),
+                Value::Short(last.0, last.1),
+                Value::Count(Some(row.turns)),
+                Value::Count(row.tokens.provider_total),
+                Value::Cost(row.cost.clone(), row.priced_cost.clone()),
+            ];
+            (values, amount(&row.cost))
+        };
+        let sheet = Sheet {
+            headings: vec!["SESSION", "PROJECT", "TITLE", ">ACTIVE", ">TURNS", ">TOKENS", ">COST"],
+            rows: view.rows.iter().map(row).collect(),
+            total: None,
+            when_empty: NO_USAGE,
+            is_cut_short: view.next_cursor.is_some(),
+        };
+        self.print(&view, || Ok(sheet), Some(&view.coverage))
+    }
+}
+
+fn figures(name: Value, sessions: u64, tokens: &TokenClassesView, cost: Value) -> Vec<Value> {
+    let counts = [Some(sessions), tokens.fresh_input, tokens.output, tokens.cache_read, tokens.cache_creation];
+    [name].into_iter().chain(counts.map(Value::Count)).chain([cost]).collect()
+}
+
+fn amount(cost: &Option<MoneyView>) -> f64 {
+    cost.as_ref().and_then(|cost| cost.amount.parse().ok()).unwrap_or(0.0)
+}

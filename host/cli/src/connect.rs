@@ -1,0 +1,66 @@
+//! Finds the daemon, and starts it if there is none.
+
+use std::fs::File;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use contracts::{DaemonAddress, RefusalCode, VERSION};
+use grove_client::{Client, running_daemon};
+use grove_engine::Context as _;
+use grove_engine::clock::wait_for;
+
+use crate::output::{YELLOW, note, styled};
+use crate::{Context, Result};
+
+const START_UP: Duration = Duration::from_secs(20);
+const LARGEST_LOG: u64 = 1 << 20;
+
+impl Context {
+    pub fn client(&self) -> Result<Client> {
+        let daemon = self.running_daemon().map_or_else(|| self.start_daemon(), Ok)?;
+        if daemon.version != VERSION {
+            let versions = format!("the daemon is version {}, and this command is {VERSION}", daemon.version);
+            note(format_args!(
+                "{}: {versions}; run `grove daemon stop` to switch (agents keep running)",
+                styled(YELLOW, "warning")
+            ));
+        }
+        Ok(Client::new(&daemon.address, &daemon.local_token))
+    }
+
+    pub fn running_daemon(&self) -> Option<DaemonAddress> {
+        running_daemon(&self.dirs.daemon_address())
+    }
+
+    fn start_daemon(&self) -> Result<DaemonAddress> {
+        grove_engine::files::make_private_dir(&self.dirs.state)?;
+        let path = self.dirs.daemon_log();
+        if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+            let _ = std::fs::rename(&path, path.with_added_extension("old"));
+        }
+        let log = File::options().create(true).append(true).open(&path).cannot_on("open", &path)?;
+        let start = log.metadata().map_or(0, |log| log.len()) as usize;
+        let mut command = Command::new(std::env::current_exe().cannot("find this program")?);
+        command
+            .args(["daemon", "serve", "--detached"])
+            .current_dir("/")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log);
+        let mut child = command.spawn().cannot("start the daemon")?;
+        // A daemon that fails may only have lost to another, so the lock has the last word.
+        let has_failed = |child: &mut std::process::Child| {
+            matches!(child.try_wait(), Ok(Some(_)))
+                && File::open(self.dirs.daemon_lock()).map_or(true, |lock| lock.try_lock_shared().is_ok())
+        };
+        let outcome = wait_for(START_UP, || {
+            self.running_daemon().map(Some).or_else(|| has_failed(&mut child).then_some(None))
+        });
+        outcome.flatten().ok_or_else(|| {
+            let log = std::fs::read(&path).unwrap_or_default();
+            let said =
+                String::from_utf8_lossy(log.get(start..).unwrap_or_default()).trim().replace("error: ", "");
+            RefusalCode::DaemonUnreachable.because(format!("the daemon did not start: {said}"))
+        })
+    }
+}
