@@ -1,0 +1,49 @@
+export GROVE_TOOLS ?= $(CURDIR)/.tools
+export PATH := $(GROVE_TOOLS)/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+PREFIX ?= $(HOME)/.local
+NODE_TEST := node --test --test-reporter=spec --test-timeout=600000
+
+.NOTPARALLEL:
+.PHONY: run build test test-real lint bench install dist setup packages debug
+
+run: build ## Set up, build, start the daemon and the web app, and print the sign-in link
+	$(TARGET_DIR)/release/grove web $(WEB_FLAGS)
+
+build: packages ## Build the grove program, the npm package and the web app
+	cargo build --locked --release -p grove-cli
+
+test: debug ## Unit, contract, end-to-end and browser tests
+	cargo test --locked --workspace
+	$(NODE_TEST) --test-concurrency=2 tests/contracts/*.test.mjs tests/e2e/*.test.mjs
+	$(NODE_TEST) --test-concurrency=1 tests/browser/*.test.mjs
+
+test-real: debug ## The real agent programs against a fake model, with no network
+	scripts/setup-real
+	scripts/offline $(NODE_TEST) --test-concurrency=1 tests/real/*.test.mjs
+
+lint: packages ## Formatters, linters and the type checker
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p grove-contracts-wasm --target wasm32-unknown-unknown -- -D warnings
+	biome ci --error-on-warnings
+	npm run typecheck -w web
+
+bench: build ## Measure beside the peers. BENCH="--seed 7 fleet" picks a seed and areas
+	node tests/bench/run.mjs $(BENCH)
+
+install: build ## Copy the program and the web app under PREFIX
+	scripts/stage $(TARGET_DIR)/release/grove $(DESTDIR)$(PREFIX)
+
+dist: build ## Pack an archive and the two npm packages into dist/
+	scripts/dist $(TARGET_DIR)/release/grove
+
+setup:
+	@scripts/setup
+
+packages: setup
+	npm run build -w contracts-wasm
+	npm run build -w web
+
+debug: packages
+	cargo build --locked -p grove-cli
