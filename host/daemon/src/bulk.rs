@@ -29,17 +29,26 @@ pub(crate) fn send(
     identity: Option<u64>,
     pieces: impl Iterator<Item = io::Result<Vec<u8>>> + Send + 'static,
 ) -> Result<Response> {
-    let listed = |name| asked.get_all(name).iter().flat_map(HeaderValue::to_str).flat_map(|list| list.split(',')).map(str::trim);
+    let listed = |name| {
+        asked
+            .get_all(name)
+            .iter()
+            .flat_map(HeaderValue::to_str)
+            .flat_map(|list| list.split(','))
+            .map(str::trim)
+    };
     let gzip = listed(header::ACCEPT_ENCODING).any(allows_gzip);
     let tag = identity.map(|identity| format!("\"{identity:x}\""));
-    let is_held = |tag: &String| listed(header::IF_NONE_MATCH).any(|held| held.trim_start_matches("W/") == tag);
+    let is_held =
+        |tag: &String| listed(header::IF_NONE_MATCH).any(|held| held.trim_start_matches("W/") == tag);
 
     let mut response = if tag.as_ref().is_some_and(is_held) {
         StatusCode::NOT_MODIFIED.into_response()
     } else {
         let pieces: Pieces = if gzip { Box::new(compressed(pieces)) } else { Box::new(pieces) };
-        let body = body(identity, gzip, pieces)
-            .map_err(|error| RefusalCode::GroveError.because(format!("cannot read the transcript: {error}")))?;
+        let body = body(identity, gzip, pieces).map_err(|error| {
+            RefusalCode::GroveError.because(format!("cannot read the transcript: {error}"))
+        })?;
         let encoding = gzip.then_some([(header::CONTENT_ENCODING, "gzip")]);
         ([(header::CONTENT_TYPE, "application/json")], encoding, body).into_response()
     };
@@ -56,7 +65,8 @@ fn allows_gzip(coding: &str) -> bool {
 }
 
 fn body(identity: Option<u64>, gzip: bool, mut pieces: Pieces) -> io::Result<Body> {
-    if let Some((.., bytes)) = LAST.lock().as_ref().filter(|last| (Some(last.0), last.1) == (identity, gzip)) {
+    if let Some((.., bytes)) = LAST.lock().as_ref().filter(|last| (Some(last.0), last.1) == (identity, gzip))
+    {
         return Ok(bytes.clone().into());
     }
     let mut start = pieces.next().transpose()?.unwrap_or_default();
@@ -79,7 +89,9 @@ async fn next_off_thread(mut pieces: Pieces) -> Option<(io::Result<Vec<u8>>, Pie
     tokio::task::spawn_blocking(move || Some((pieces.next()?, pieces))).await.ok()?
 }
 
-fn compressed(mut pieces: impl Iterator<Item = io::Result<Vec<u8>>>) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+fn compressed(
+    mut pieces: impl Iterator<Item = io::Result<Vec<u8>>>,
+) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     let (mut encoder, mut is_finished) = (None, false);
     std::iter::from_fn(move || {
         if is_finished {

@@ -1,5 +1,6 @@
 //! The loopback HTTP daemon. It knows HTTP and async; every rule is the engine's or the contracts'.
 
+mod bulk;
 mod call;
 mod origin;
 mod reply;

@@ -4,7 +4,9 @@ mod auth;
 mod daemon;
 mod lifecycle;
 mod reads;
+mod sessions;
 mod steering;
+mod usage;
 
 use std::sync::Arc;
 
@@ -14,8 +16,16 @@ use contracts::RefusalCode;
 use crate::call::Routes;
 use crate::{App, origin, reply, streams};
 
-const TOPICS: &[fn(Routes) -> Routes] =
-    &[auth::mount, daemon::mount, lifecycle::mount, reads::mount, steering::mount, streams::mount];
+const TOPICS: &[fn(Routes) -> Routes] = &[
+    auth::mount,
+    daemon::mount,
+    lifecycle::mount,
+    reads::mount,
+    sessions::mount,
+    steering::mount,
+    usage::mount,
+    streams::mount,
+];
 
 pub(crate) fn router(app: Arc<App>) -> Router {
     let routes = TOPICS.iter().fold(Routes::default(), |routes, mount| mount(routes));

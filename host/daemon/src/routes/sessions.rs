@@ -7,8 +7,8 @@ use axum::http::{HeaderName, HeaderValue, header};
 use axum::response::Response;
 use contracts::bounds::TurnWindow;
 use contracts::routes::{
-    DumpSession, ForgetSession, GetSession, GetTurns, GetWorkspaceTurns, ListSessions, ListWorkspaceSessions, Route,
-    Search,
+    DumpSession, ForgetSession, GetSession, GetTurns, GetWorkspaceTurns, ListSessions, ListWorkspaceSessions,
+    Route, Search,
 };
 use contracts::{SessionsQuery, Wire, WorkspaceSessionsQuery};
 use grove_engine::{Caller, Result};
@@ -22,15 +22,21 @@ pub(super) fn mount(routes: Routes) -> Routes {
         .custom(|call: Call<ListSessions>| off_thread(call, list))
         .custom(|call: Call<ListWorkspaceSessions>| off_thread(call, list_of_workspace))
         .custom(|call: Call<GetTurns>| {
-            off_thread(call, |call| send_turns(call, call.app.engine.history().turns(call.id(), &call.query)?))
+            off_thread(call, |call| {
+                send_turns(call, call.app.engine.history().turns(call.id(), &call.query)?)
+            })
         })
         .custom(|call: Call<GetWorkspaceTurns>| off_thread(call, turns_of_workspace))
         .custom(|call: Call<DumpSession>| {
-            off_thread(call, |call| bulk::send(&call.request.headers, None, call.app.engine.history().records(call.id())?))
+            off_thread(call, |call| {
+                bulk::send(&call.request.headers, None, call.app.engine.history().records(call.id())?)
+            })
         })
         .blocking::<GetSession>(|engine, call| engine.history().session(call.id()))
         .blocking::<ForgetSession>(|engine, call| engine.history().forget(call.id()))
-        .blocking::<Search>(|engine, call| engine.history().search(project(call, &call.query.repo)?.as_deref(), &call.query))
+        .blocking::<Search>(|engine, call| {
+            engine.history().search(project(call, &call.query.repo)?.as_deref(), &call.query)
+        })
 }
 
 async fn off_thread<R: Route>(call: Call<R>, handler: fn(&Call<R>) -> Result<Response>) -> Result<Response> {
@@ -40,13 +46,19 @@ async fn off_thread<R: Route>(call: Call<R>, handler: fn(&Call<R>) -> Result<Res
 /// The user's own commands may also name a repo that Grove knows only from its sessions.
 fn project<R: Route>(call: &Call<R>, repo: &Option<String>) -> Result<Option<PathBuf>> {
     let engine = &call.app.engine;
-    let has_sessions = |repo| matches!(call.caller, Some(Caller::Local)) && engine.history().has_project(Path::new(repo));
-    let root = |repo| engine.known_root(repo).or_else(|unknown| if has_sessions(repo) { Ok(repo.into()) } else { Err(unknown) });
+    let has_sessions =
+        |repo| matches!(call.caller, Some(Caller::Local)) && engine.history().has_project(Path::new(repo));
+    let root = |repo| {
+        engine
+            .known_root(repo)
+            .or_else(|unknown| if has_sessions(repo) { Ok(repo.into()) } else { Err(unknown) })
+    };
     repo.as_deref().map(root).transpose()
 }
 
 fn list(call: &Call<ListSessions>) -> Result<Response> {
-    let listing = call.app.engine.history().sessions(project(call, &call.query.repo)?.as_deref(), &call.query)?;
+    let listing =
+        call.app.engine.history().sessions(project(call, &call.query.repo)?.as_deref(), &call.query)?;
     send_page(call, listing, |cursor| SessionsQuery { cursor, ..call.query.clone() })
 }
 
@@ -60,14 +72,21 @@ fn turns_of_workspace(call: &Call<GetWorkspaceTurns>) -> Result<Response> {
     // A bad window is refused even for an unknown workspace.
     TurnWindow::of(&call.query)?;
     let engine = &call.app.engine;
-    send_turns(call, engine.history().workspace_turns(&engine.link(call.id())?, call.parameter(1), &call.query)?)
+    send_turns(
+        call,
+        engine.history().workspace_turns(&engine.link(call.id())?, call.parameter(1), &call.query)?,
+    )
 }
 
 fn send_turns<R: Route>(call: &Call<R>, turns: Turns) -> Result<Response> {
     bulk::send(&call.request.headers, Some(turns.identity), turns)
 }
 
-fn send_page<R: Route, Q: Wire>(call: &Call<R>, listing: Listing, at: impl Fn(Option<String>) -> Q) -> Result<Response> {
+fn send_page<R: Route, Q: Wire>(
+    call: &Call<R>,
+    listing: Listing,
+    at: impl Fn(Option<String>) -> Q,
+) -> Result<Response> {
     let json = serde_json::to_vec(&listing.rows).unwrap_or_default();
     let mut identity = DefaultHasher::new();
     identity.write(&json);

@@ -1,8 +1,8 @@
 //! Tokens, time and cost.
 
 use contracts::routes::{
-    GetUsageActivity, GetUsageBreakdown, GetUsageCommands, GetUsageFindings, GetUsageProgress, GetUsageQuotas,
-    GetUsageSeries, GetUsageSummary, ListUsageSessions, RefreshUsage,
+    GetUsageActivity, GetUsageBreakdown, GetUsageCommands, GetUsageFindings, GetUsageProgress,
+    GetUsageQuotas, GetUsageSeries, GetUsageSummary, ListUsageSessions, RefreshUsage,
 };
 
 use crate::call::Routes;
