@@ -30,12 +30,14 @@ pub fn raw(bytes: impl AsRef<[u8]>) {
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    let json = serde_json::to_string_pretty(value).unwrap_or_default();
-    // JSON escapes the usual control characters, but not the rarer ones that terminals also obey.
+    raw(inert_json(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n");
+}
+
+/// JSON escapes the usual control characters, but not the rarer ones that terminals also obey.
+pub fn inert_json(json: &str) -> String {
     let escape = |c: char| format!("\\u{:04x}", u32::from(c));
     let is_live = |c: char| c > '~' && c.is_control();
-    raw(json.matches(is_live).flat_map(str::chars).fold(json.clone(), |json, c| json.replace(c, &escape(c)))
-        + "\n");
+    json.matches(is_live).flat_map(str::chars).fold(json.into(), |json, c| json.replace(c, &escape(c)))
 }
 
 /// A remark on standard error, which scripts do not read.

@@ -24,10 +24,13 @@ mod respawn;
 mod restore;
 mod resume;
 mod saved;
+mod search;
+mod sessions;
 mod shell;
 mod show;
 mod trust;
 mod update;
+mod usage;
 mod version;
 mod wait;
 mod watch;
@@ -82,6 +85,9 @@ commands! {
     Saved => saved,
     Restore => restore,
     Prune => prune,
+    Sessions => sessions,
+    Search => search,
+    Usage => usage,
     Trust => trust,
     Config => config,
     Auth => auth,

@@ -43,20 +43,30 @@ fn print_hits(found: &SearchView, query: &str) {
     let Some(first) = found.hits.first() else { return say("No turn holds all of those words.") };
     for hit in &found.hits {
         let workspace = hit.workspace_id.as_ref().map(|id| format!("workspace {}", short_id(id)));
-        let facts = [Some(format!("turn {}", hit.turn_index)), hit.cwd.as_deref().map(|cwd| folder_name(cwd).into()), workspace];
-        let facts: Vec<_> = facts.into_iter().chain([hit.at.map(|at| format!("{} ago", ago(at)))]).flatten().collect();
+        let facts = [
+            Some(format!("turn {}", hit.turn_index)),
+            hit.cwd.as_deref().map(|cwd| folder_name(cwd).into()),
+            workspace,
+        ];
+        let facts: Vec<_> =
+            facts.into_iter().chain([hit.at.map(|at| format!("{} ago", ago(at)))]).flatten().collect();
         let title = one_line(&contracts::caps::cap(hit.title.as_deref().unwrap_or_default(), 50));
         let id = styled(CYAN, one_line(short_id(&hit.session_id)));
         say(format_args!("{id} {}  {}", styled(BOLD, title), styled(DIM, one_line(&facts.join(" · ")))));
         say(format_args!("  {}\n", highlighted(&one_line(&hit.snippet), query)));
     }
-    let example = format!("grove sessions show {} --turn {}", one_line(short_id(&first.session_id)), first.turn_index);
-    note(styled(DIM, format_args!("{} of {}. To read one: {example}", found.hits.len(), count(found.total, "turn"))));
+    let example =
+        format!("grove sessions show {} --turn {}", one_line(short_id(&first.session_id)), first.turn_index);
+    note(styled(
+        DIM,
+        format_args!("{} of {}. To read one: {example}", found.hits.len(), count(found.total, "turn")),
+    ));
 }
 
 fn highlighted(snippet: &str, query: &str) -> String {
     let bare = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
     let wanted: Vec<_> = query.split_whitespace().map(bare).filter(|word| !word.is_empty()).collect();
-    let shown = |word: &str| if wanted.contains(&bare(word)) { styled(YELLOW, word) } else { word.to_owned() };
+    let shown =
+        |word: &str| if wanted.contains(&bare(word)) { styled(YELLOW, word) } else { word.to_owned() };
     snippet.split(' ').map(shown).collect::<Vec<_>>().join(" ")
 }

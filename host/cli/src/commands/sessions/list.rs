@@ -1,6 +1,7 @@
 use contracts::routes::{ListSessions, ListWorkspaceSessions, RefreshUsage};
 use contracts::{
-    AgentKind, RefusalCode, SessionLimit, SessionSummaryView, SessionsQuery, UsageRefreshBody, WorkspaceSessionsQuery,
+    AgentKind, RefusalCode, SessionLimit, SessionSummaryView, SessionsQuery, UsageRefreshBody,
+    WorkspaceSessionsQuery,
 };
 use grove_client::Client;
 
@@ -39,7 +40,8 @@ enum Source {
 
 pub fn run(arguments: &Args, context: &Context) -> Result<()> {
     let (client, source) = match &arguments.workspace {
-        Some(wanted) => select::open(context, Some(wanted)).map(|(client, own)| (client, Source::Workspace(own.id.into())))?,
+        Some(wanted) => select::open(context, Some(wanted))
+            .map(|(client, own)| (client, Source::Workspace(own.id.into())))?,
         None => (context.client()?, Source::Project(select::require_repo().ok().filter(|_| !arguments.host))),
     };
     let (mut rows, mut has_more) = gather(&client, &source, arguments)?;
@@ -49,7 +51,9 @@ pub fn run(arguments: &Args, context: &Context) -> Result<()> {
         (rows, has_more) = gather(&client, &source, arguments)?;
     }
     context.show(&rows, |rows| match (&rows[..], &source) {
-        ([], Source::Project(Some(_))) => say("No sessions in this project. `--host` lists the whole machine's."),
+        ([], Source::Project(Some(_))) => {
+            say("No sessions in this project. `--host` lists the whole machine's.")
+        }
         ([], _) => say("No sessions."),
         _ => print_table(rows),
     })?;
@@ -71,9 +75,9 @@ fn gather(client: &Client, source: &Source, arguments: &Args) -> Result<(Vec<Ses
                 let query = WorkspaceSessionsQuery { limit, cursor, candidates: false };
                 client.prepare::<ListWorkspaceSessions>(&[id], &query, &()).send_with_headers()
             }
-            Source::Project(repo) => {
-                client.prepare::<ListSessions>(&[], &SessionsQuery { repo: repo.clone(), limit, cursor }, &()).send_with_headers()
-            }
+            Source::Project(repo) => client
+                .prepare::<ListSessions>(&[], &SessionsQuery { repo: repo.clone(), limit, cursor }, &())
+                .send_with_headers(),
         };
         let (page, headers) = match answer {
             Err(refusal) if refusal.error == RefusalCode::UnknownRepoRoot => Default::default(),
@@ -106,7 +110,11 @@ fn print_table(rows: &[SessionSummaryView]) {
         table.row([
             Cell::new(DIM, short_id(&row.session_id)),
             (&row.adapter_kind).into(),
-            if row.live { Cell::new(GREEN, "live") } else { Cell::new(PLAIN, row.modified_at.map(ago).unwrap_or_default()) },
+            if row.live {
+                Cell::new(GREEN, "live")
+            } else {
+                Cell::new(PLAIN, row.modified_at.map(ago).unwrap_or_default())
+            },
             row.turn_count.map(|turns| turns.to_string()).unwrap_or_default().into(),
             place.unwrap_or_default().into(),
             contracts::caps::cap(title, 80).into(),

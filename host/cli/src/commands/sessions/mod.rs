@@ -36,9 +36,14 @@ enum Command {
         jsonl: bool,
     },
     /// Make a workspace follow another session as its own.
-    Remap { workspace: String, session: NonEmpty },
+    Remap {
+        workspace: String,
+        session: NonEmpty,
+    },
     /// Remove a session's words from the search index, for good.
-    Forget { session: NonEmpty },
+    Forget {
+        session: NonEmpty,
+    },
 }
 
 pub fn run(arguments: Args, context: &Context) -> Result<()> {
@@ -54,12 +59,14 @@ pub fn run(arguments: Args, context: &Context) -> Result<()> {
         Command::Remap { workspace, session } => {
             let (client, workspace) = select::open(context, Some(&workspace))?;
             let said = format!("{} now follows session {}.", format::name(&workspace), one_line(&session));
-            let remapped = client.send::<RemapSession>(&[&workspace.id], &RemapSessionRequest { session_ref: session })?;
+            let remapped = client
+                .send::<RemapSession>(&[&workspace.id], &RemapSessionRequest { session_ref: session })?;
             context.show(&remapped, |_| say(said))
         }
         Command::Forget { session } => {
             context.client()?.send::<ForgetSession>(&[&session], &())?;
-            context.done("Removed from the search index. Its usage figures and the agent's own transcript stay.")
+            context
+                .done("Removed from the search index. Its usage figures and the agent's own transcript stay.")
         }
     }
 }

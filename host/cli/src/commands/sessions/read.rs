@@ -35,13 +35,17 @@ pub fn run(arguments: &Args, context: &Context, form: Form) -> Result<()> {
     let session = client.get::<GetSession>(&[&arguments.session], &())?;
     let fetch = |last: u64, before_turn: Option<u64>| -> Result<SessionDetailView> {
         let (kind, cwd) = (session.adapter_kind.clone(), session.cwd.clone().unwrap_or_default());
-        client.get::<GetTurns>(&[&session.session_id], &CatalogTurnsQuery { kind, cwd, last: Positive::new(last).ok(), before_turn })
+        client.get::<GetTurns>(
+            &[&session.session_id],
+            &CatalogTurnsQuery { kind, cwd, last: Positive::new(last).ok(), before_turn },
+        )
     };
     let total = fetch(1, Some(0))?.total_turns;
     let turns = match arguments.turn.map(u64::from) {
         Some(turn) if turn < total => turn..turn + 1,
         Some(turn) => {
-            let reason = format!("there is no turn {turn}: the session has {}, counted from 0", count(total, "turn"));
+            let reason =
+                format!("there is no turn {turn}: the session has {}, counted from 0", count(total, "turn"));
             return Err(RefusalCode::InvalidTurnWindow.because(reason));
         }
         None => arguments.last.map_or(0, |last| total.saturating_sub(last))..total,
@@ -63,8 +67,14 @@ pub fn run(arguments: &Args, context: &Context, form: Form) -> Result<()> {
 impl Form {
     fn heading(self, session: &SessionSummaryView) -> String {
         let title = one_line(session.title.as_deref().unwrap_or("Agent session"));
-        let facts = [Some(&session.session_id), Some(&session.adapter_kind), session.cwd.as_ref(), session.git_branch.as_ref()];
-        let facts = one_line(&facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" · "));
+        let facts = [
+            Some(&session.session_id),
+            Some(&session.adapter_kind),
+            session.cwd.as_ref(),
+            session.git_branch.as_ref(),
+        ];
+        let facts =
+            one_line(&facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" · "));
         match self {
             Self::Terminal => format!("{}\n{}", styled(BOLD, title), styled(DIM, facts)),
             Self::Markdown => format!("# {}\n\n{}", literal(&title), literal(&facts)),
@@ -72,18 +82,26 @@ impl Form {
     }
 
     fn turn(self, turn: &SessionTurnView, index: u64) -> String {
-        let local = |at| jiff::tz::TimeZone::system().to_datetime(at).strftime(" · %Y-%m-%d %H:%M").to_string();
-        let heading = format!("Turn {index}{}", turn.started_at.map(|at| local(at.into())).unwrap_or_default());
+        let local =
+            |at| jiff::tz::TimeZone::system().to_datetime(at).strftime(" · %Y-%m-%d %H:%M").to_string();
+        let heading =
+            format!("Turn {index}{}", turn.started_at.map(|at| local(at.into())).unwrap_or_default());
         let prompt = (!turn.user_text.is_empty()).then(|| as_text(&turn.user_text));
         match self {
             Self::Terminal => {
                 let prompt = prompt.map(|prompt| styled(CYAN.bold(), prefixed("> ", &prompt)));
-                let lines = [styled(DIM, heading)].into_iter().chain(prompt).chain(turn.entries.iter().map(for_terminal));
+                let lines = [styled(DIM, heading)]
+                    .into_iter()
+                    .chain(prompt)
+                    .chain(turn.entries.iter().map(for_terminal));
                 lines.map(|line| format!("\n{line}")).collect()
             }
             Self::Markdown => {
                 let prompt = prompt.map(|prompt| prefixed("> ", &literal(&prompt)));
-                let blocks = [format!("## {heading}")].into_iter().chain(prompt).chain(turn.entries.iter().map(as_markdown));
+                let blocks = [format!("## {heading}")]
+                    .into_iter()
+                    .chain(prompt)
+                    .chain(turn.entries.iter().map(as_markdown));
                 blocks.map(|block| format!("\n{block}")).collect::<Vec<_>>().join("\n")
             }
         }
@@ -111,22 +129,27 @@ fn as_markdown(entry: &DigestEntryView) -> String {
         let sides = [prefixed("-", &edit.old_text), prefixed("+", &edit.new_text)];
         fenced("diff", sides.join("\n").trim_matches('\n'))
     });
-    let result = entry.tool.as_ref().filter(|_| entry.role == EntryRole::Tool).and_then(|tool| tool.result.as_deref());
+    let result =
+        entry.tool.as_ref().filter(|_| entry.role == EntryRole::Tool).and_then(|tool| tool.result.as_deref());
     let body = result.or(entry.compaction.as_ref().map(|compaction| &*compaction.summary));
     let body = body.filter(|text| !text.is_empty()).map(|text| fenced("text", text));
-    let todos = entry.todo.as_ref().map(|_| fenced("text", &todo_lines(entry).collect::<Vec<_>>().join("\n")));
+    let todos =
+        entry.todo.as_ref().map(|_| fenced("text", &todo_lines(entry).collect::<Vec<_>>().join("\n")));
     let blocks = [Some(format!("*{}*", literal(&summary(entry)))), diff, body, todos];
     blocks.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
 fn summary(entry: &DigestEntryView) -> String {
     let lead = if entry.role == EntryRole::FileEdit { "Edit: " } else { "" };
-    let answer = entry.question.as_ref().and_then(|question| Some(format!(" → {}", question.answer.as_ref()?)));
+    let answer =
+        entry.question.as_ref().and_then(|question| Some(format!(" → {}", question.answer.as_ref()?)));
     let outcome = entry.tool.as_ref().map(|tool| match (tool.status, &tool.subagent_id, tool.duration_ms) {
         (ToolStatus::Running, ..) => " (running)".into(),
         (ToolStatus::Error, ..) => " (failed)".into(),
         (_, Some(thread), _) => format!(" (sub-agent {thread})"),
-        (_, _, Some(ms @ 1000..)) if entry.role == EntryRole::Tool => format!(" ({:.1}s)", ms as f64 / 1000.0),
+        (_, _, Some(ms @ 1000..)) if entry.role == EntryRole::Tool => {
+            format!(" ({:.1}s)", ms as f64 / 1000.0)
+        }
         _ => String::new(),
     });
     one_line(&format!("{lead}{}{}", entry.text, answer.or(outcome).unwrap_or_default()))

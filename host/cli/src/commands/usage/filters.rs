@@ -51,7 +51,9 @@ impl FromStr for Moment {
             jiff::Timestamp::now().checked_sub(span).ok()
         };
         let exact = text.parse().ok().or_else(ago).map(|at| Self::Exact(at.into()));
-        exact.or_else(|| text.parse().ok().map(Self::Local)).ok_or("expected 30m, 6h, 2d, 1w, a date such as 2026-03-01, or a time")
+        exact
+            .or_else(|| text.parse().ok().map(Self::Local))
+            .ok_or("expected 30m, 6h, 2d, 1w, a date such as 2026-03-01, or a time")
     }
 }
 
@@ -59,7 +61,10 @@ impl Moment {
     pub fn at(&self, zone: &TimeZone) -> Result<Timestamp> {
         match self {
             Self::Exact(at) => Ok(*at),
-            Self::Local(time) => Ok(zone.to_timestamp(*time).map_err(|_| Fault::new(format!("{time} is out of range")))?.into()),
+            Self::Local(time) => Ok(zone
+                .to_timestamp(*time)
+                .map_err(|_| Fault::new(format!("{time} is out of range")))?
+                .into()),
         }
     }
 }

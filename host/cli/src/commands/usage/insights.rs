@@ -1,7 +1,9 @@
 //! Reports of waste, time and allowance.
 
 use contracts::routes::{GetUsageCommands, GetUsageFindings, GetUsageQuotas};
-use contracts::{BashCommandView, BillingAccountView, Positive, QuotaWindowView, UsageFindingView, UsageQuery};
+use contracts::{
+    BashCommandView, BillingAccountView, Positive, QuotaWindowView, UsageFindingView, UsageQuery,
+};
 
 use super::report::{Asking, Sheet, Value};
 use super::with_progress;
@@ -44,7 +46,10 @@ impl Asking<'_> {
         let row = |command: &BashCommandView| {
             let counts = [command.calls, command.error_calls].map(|count| Value::Count(Some(count)));
             let times = [command.avg_ms, command.total_ms].map(Value::Millis);
-            ([&[Value::Text(command.executable.clone())][..], &counts, &times].concat(), command.total_ms as f64)
+            (
+                [&[Value::Text(command.executable.clone())][..], &counts, &times].concat(),
+                command.total_ms as f64,
+            )
         };
         let sheet = Sheet {
             headings: vec!["PROGRAM", ">CALLS", ">FAILED", ">AVERAGE", ">TIME"],
@@ -71,7 +76,8 @@ impl Asking<'_> {
 fn quota_rows(account: &BillingAccountView) -> Vec<Vec<Value>> {
     let row = |window: Option<&QuotaWindowView>| {
         let local = |at| jiff::tz::TimeZone::system().to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string();
-        let verdict = window.and_then(|window| Some(window.projection.as_ref()?.verdict.as_str().replace('_', " ")));
+        let verdict =
+            window.and_then(|window| Some(window.projection.as_ref()?.verdict.as_str().replace('_', " ")));
         let cells = [
             Some(account.label.clone()),
             window.map(|window| window.label.clone()),
@@ -81,5 +87,9 @@ fn quota_rows(account: &BillingAccountView) -> Vec<Vec<Value>> {
         ];
         cells.map(|cell| Value::Text(cell.unwrap_or_default())).into()
     };
-    if account.windows.is_empty() { vec![row(None)] } else { account.windows.iter().map(Some).map(row).collect() }
+    if account.windows.is_empty() {
+        vec![row(None)]
+    } else {
+        account.windows.iter().map(Some).map(row).collect()
+    }
 }

@@ -85,7 +85,8 @@ pub fn run(arguments: Args, context: &Context) -> Result<()> {
         Report::Commands => asking.commands(),
         Report::Quotas => asking.quotas(),
         Report::Backfill { force } => {
-            let done = with_progress(&client, || client.send::<RefreshUsage>(&[], &UsageRefreshBody { force }))?;
+            let done =
+                with_progress(&client, || client.send::<RefreshUsage>(&[], &UsageRefreshBody { force }))?;
             let sessions = done.coverage.sources.iter().map(|source| source.session_count).sum();
             context.show(&done, |_| say(format_args!("The index holds {}.", count(sessions, "session"))))
         }
@@ -94,7 +95,8 @@ pub fn run(arguments: Args, context: &Context) -> Result<()> {
 
 /// Shows a bar on a terminal while `work` waits for the daemon to read transcripts.
 pub(super) fn with_progress<T>(client: &Client, work: impl FnOnce() -> T) -> T {
-    let style = ProgressStyle::with_template("Reading transcripts {bar:30} {decimal_bytes} of {decimal_total_bytes}");
+    let style =
+        ProgressStyle::with_template("Reading transcripts {bar:30} {decimal_bytes} of {decimal_total_bytes}");
     let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let bar = bar.with_finish(ProgressFinish::AndClear);
     if bar.is_hidden() {

@@ -45,7 +45,12 @@ impl Asking<'_> {
         with_progress(self.client, || self.client.get::<R>(&[], query))
     }
 
-    pub fn print(&self, answer: &impl serde::Serialize, sheet: impl FnOnce() -> Result<Sheet>, coverage: Option<&UsageCoverage>) -> Result<()> {
+    pub fn print(
+        &self,
+        answer: &impl serde::Serialize,
+        sheet: impl FnOnce() -> Result<Sheet>,
+        coverage: Option<&UsageCoverage>,
+    ) -> Result<()> {
         if self.context.json {
             return self.context.show(answer, |_| {});
         }
@@ -66,13 +71,19 @@ impl Asking<'_> {
 fn print_gaps(coverage: &UsageCoverage) {
     let warn = |text: String| note(format_args!("{}: {}", styled(YELLOW, "warning"), one_line(&text)));
     if let Some(models) = coverage.unpriced_models.as_ref().filter(|models| !models.is_empty()) {
-        warn(format!("costs leave out {}, for want of a price; set usage.pricing.models in your config", models.join(", ")));
+        warn(format!(
+            "costs leave out {}, for want of a price; set usage.pricing.models in your config",
+            models.join(", ")
+        ));
     }
     for source in &coverage.sources {
         source.detail.iter().for_each(|detail| warn(format!("in {}: {detail}", source.label)));
     }
     if coverage.sources.is_empty() {
-        note(styled(DIM, "Found no Claude Code or Codex folder. Set CLAUDE_CONFIG_DIR or CODEX_HOME if yours is elsewhere."));
+        note(styled(
+            DIM,
+            "Found no Claude Code or Codex folder. Set CLAUDE_CONFIG_DIR or CODEX_HOME if yours is elsewhere.",
+        ));
     }
 }
 
@@ -84,12 +95,17 @@ impl Sheet {
             let bar = Cell::new(CYAN, if largest > 0.0 { bar(size / largest) } else { String::new() });
             table.row(values.iter().map(|value| Cell::new(PLAIN, value.rounded())).chain([bar]));
         }
-        self.total.iter().for_each(|total| table.row(total.iter().map(|value| Cell::new(BOLD, value.rounded()))));
+        self.total
+            .iter()
+            .for_each(|total| table.row(total.iter().map(|value| Cell::new(BOLD, value.rounded()))));
         table
     }
 
     fn as_csv(&self) -> String {
-        let names = self.headings.iter().map(|heading| heading.trim_start_matches('>').to_lowercase().replace(' ', "_"));
+        let names = self
+            .headings
+            .iter()
+            .map(|heading| heading.trim_start_matches('>').to_lowercase().replace(' ', "_"));
         let rows = self.rows.iter().map(|(values, _)| values.iter().map(Value::exact).collect::<Vec<_>>());
         [names.collect()].into_iter().chain(rows).map(|fields| fields.join(",") + "\n").collect()
     }
@@ -132,5 +148,9 @@ impl Value {
 fn csv_text(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     let text = format!("{guard}{}", as_text(text));
-    if text.contains([',', '"', '\n', '\t', ';']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+    if text.contains([',', '"', '\n', '\t', ';']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
 }

@@ -2,8 +2,8 @@
 
 use contracts::routes::{GetUsageBreakdown, GetUsageSummary, ListUsageSessions};
 use contracts::{
-    MoneyView, Positive, TokenClassesView, UsageBreakdownRowView, UsageDimension, UsageQuery, UsageSessionRowView,
-    UsageSessionSort,
+    MoneyView, Positive, TokenClassesView, UsageBreakdownRowView, UsageDimension, UsageQuery,
+    UsageSessionRowView, UsageSessionSort,
 };
 
 use super::report::{Asking, Sheet, Value};
@@ -16,12 +16,18 @@ const SESSIONS_SHOWN: u64 = 20;
 impl Asking<'_> {
     /// A table shows the first rows unless told otherwise. An export has them all.
     pub fn limit(&self, for_table: u64, for_export: u32) -> u64 {
-        self.query.limit.map_or(if self.csv || self.context.json { for_export.into() } else { for_table }, Positive::get)
+        self.query
+            .limit
+            .map_or(if self.csv || self.context.json { for_export.into() } else { for_table }, Positive::get)
     }
 
     pub fn breakdown(&self, dimension: UsageDimension) -> Result<()> {
         let limit = Positive::new(self.limit(50, u32::MAX)).ok();
-        let mut view = self.get::<GetUsageBreakdown>(&UsageQuery { dimension: Some(dimension), limit, ..self.query.clone() })?;
+        let mut view = self.get::<GetUsageBreakdown>(&UsageQuery {
+            dimension: Some(dimension),
+            limit,
+            ..self.query.clone()
+        })?;
         // Days and months all come, oldest first.
         let excess = self.query.limit.map_or(0, |limit| view.rows.len().saturating_sub(limit.get() as usize));
         view.truncated |= view.rows.drain(..excess).count() > 0;
@@ -34,17 +40,35 @@ impl Asking<'_> {
                 UsageDimension::Workspace => "WORKSPACE",
                 _ => "TICKET",
             };
-            let by_cost = view.rows.iter().all(|row| row.cost.is_some() || row.tokens.provider_total.is_none());
+            let by_cost =
+                view.rows.iter().all(|row| row.cost.is_some() || row.tokens.provider_total.is_none());
             let row = |row: &UsageBreakdownRowView| {
                 let whole = if dimension == UsageDimension::Project { &row.key } else { &row.label };
                 let name = Value::Short(row.label.clone(), whole.clone());
-                let size = if by_cost { amount(&row.cost) } else { row.tokens.provider_total.unwrap_or(0) as f64 };
-                (figures(name, row.sessions, &row.tokens, Value::Cost(row.cost.clone(), row.priced_cost.clone())), size)
+                let size =
+                    if by_cost { amount(&row.cost) } else { row.tokens.provider_total.unwrap_or(0) as f64 };
+                (
+                    figures(
+                        name,
+                        row.sessions,
+                        &row.tokens,
+                        Value::Cost(row.cost.clone(), row.priced_cost.clone()),
+                    ),
+                    size,
+                )
             };
             let all = self.get::<GetUsageSummary>(&self.query)?;
             let name = Value::Text(if view.truncated { "Total of all" } else { "Total" }.into());
             Ok(Sheet {
-                headings: vec![subject, ">SESSIONS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"],
+                headings: vec![
+                    subject,
+                    ">SESSIONS",
+                    ">INPUT",
+                    ">OUTPUT",
+                    ">CACHE READ",
+                    ">CACHE WRITE",
+                    ">COST",
+                ],
                 rows: view.rows.iter().map(row).collect(),
                 total: Some(figures(name, all.sessions, &all.tokens, Value::Cost(all.cost, all.priced_cost))),
                 when_empty: NO_USAGE,
@@ -58,7 +82,12 @@ impl Asking<'_> {
         let wanted = self.limit(SESSIONS_SHOWN, u32::MAX);
         let page = |cursor, held: usize| {
             let limit = Positive::new(wanted - held as u64).ok();
-            self.get::<ListUsageSessions>(&UsageQuery { sort: Some(sort), cursor, limit, ..self.query.clone() })
+            self.get::<ListUsageSessions>(&UsageQuery {
+                sort: Some(sort),
+                cursor,
+                limit,
+                ..self.query.clone()
+            })
         };
         let mut view = page(None, 0)?;
         while view.next_cursor.is_some() && (view.rows.len() as u64) < wanted {
@@ -67,8 +96,10 @@ impl Asking<'_> {
             view.next_cursor = next.next_cursor;
         }
         let row = |row: &UsageSessionRowView| {
-            let (project, title) = (row.project.clone().unwrap_or_default(), row.title.clone().unwrap_or_default());
-            let last = row.last_event_at.map(|at| (format!("{} ago", ago(at)), at.to_string())).unwrap_or_default();
+            let (project, title) =
+                (row.project.clone().unwrap_or_default(), row.title.clone().unwrap_or_default());
+            let last =
+                row.last_event_at.map(|at| (format!("{} ago", ago(at)), at.to_string())).unwrap_or_default();
             let values = vec![
                 Value::Short(short_id(&row.session_id).into(), row.session_id.clone()),
                 Value::Short(folder_name(&project).into(), project),
@@ -92,7 +123,8 @@ impl Asking<'_> {
 }
 
 fn figures(name: Value, sessions: u64, tokens: &TokenClassesView, cost: Value) -> Vec<Value> {
-    let counts = [Some(sessions), tokens.fresh_input, tokens.output, tokens.cache_read, tokens.cache_creation];
+    let counts =
+        [Some(sessions), tokens.fresh_input, tokens.output, tokens.cache_read, tokens.cache_creation];
     [name].into_iter().chain(counts.map(Value::Count)).chain([cost]).collect()
 }
 
