@@ -3,7 +3,7 @@ use std::time::Duration;
 use contracts::routes::Search;
 use contracts::{SearchQuery, SearchView, SessionLimit};
 
-use super::sessions::parse_limit;
+use super::sessions::{parse_limit, short_session_id};
 use crate::format::{ago, count, folder_name, short_id};
 use crate::output::{BOLD, CYAN, DIM, YELLOW, note, one_line, say, spinner, styled};
 use crate::select::require_repo;
@@ -51,12 +51,15 @@ fn print_hits(found: &SearchView, query: &str) {
         let facts: Vec<_> =
             facts.into_iter().chain([hit.at.map(|at| format!("{} ago", ago(at)))]).flatten().collect();
         let title = one_line(&contracts::caps::cap(hit.title.as_deref().unwrap_or_default(), 50));
-        let id = styled(CYAN, one_line(short_id(&hit.session_id)));
+        let id = styled(CYAN, one_line(short_session_id(&hit.session_id)));
         say(format_args!("{id} {}  {}", styled(BOLD, title), styled(DIM, one_line(&facts.join(" · ")))));
         say(format_args!("  {}\n", highlighted(&one_line(&hit.snippet), query)));
     }
-    let example =
-        format!("grove sessions show {} --turn {}", one_line(short_id(&first.session_id)), first.turn_index);
+    let example = format!(
+        "grove sessions show {} --turn {}",
+        one_line(short_session_id(&first.session_id)),
+        first.turn_index
+    );
     note(styled(
         DIM,
         format_args!("{} of {}. To read one: {example}", found.hits.len(), count(found.total, "turn")),

@@ -5,13 +5,14 @@ use contracts::{
 };
 use grove_client::Client;
 
+use crate::commands::sessions::short_session_id;
 use crate::commands::usage::{Moment, with_progress};
-use crate::format::{ago, folder_name, short_id};
+use crate::format::{ago, folder_name};
 use crate::output::{DIM, GREEN, PLAIN, note, say, styled};
 use crate::table::{Cell, Table};
 use crate::{Context, Result, select};
 
-const SHOWN: u64 = 20;
+const SHOWN: u32 = 20;
 
 /// List this project's sessions, newest first.
 #[derive(clap::Args, Default)]
@@ -29,8 +30,8 @@ pub struct Args {
     #[arg(long, value_name = "WHEN")]
     since: Option<Moment>,
     /// How many to show. Default: 20.
-    #[arg(short = 'n', long, value_parser = clap::value_parser!(u64).range(1..))]
-    limit: Option<u64>,
+    #[arg(short = 'n', long, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: Option<u32>,
 }
 
 enum Source {
@@ -108,7 +109,7 @@ fn print_table(rows: &[SessionSummaryView]) {
         let place = row.workspace_title.as_deref().or(project).or(row.cwd.as_deref().map(folder_name));
         let title = row.title.as_deref().or(row.first_prompt.as_deref()).unwrap_or_default();
         table.row([
-            Cell::new(DIM, short_id(&row.session_id)),
+            Cell::new(DIM, short_session_id(&row.session_id)),
             (&row.adapter_kind).into(),
             if row.live {
                 Cell::new(GREEN, "live")

@@ -71,6 +71,12 @@ pub fn run(arguments: Args, context: &Context) -> Result<()> {
     }
 }
 
+/// A version 7 UUID, as Codex makes them, starts with the time, so sessions of one minute share
+/// its first eight digits.
+pub(super) fn short_session_id(id: &str) -> &str {
+    id.get(..13).filter(|_| id.get(13..15) == Some("-7")).unwrap_or_else(|| format::short_id(id))
+}
+
 pub(super) fn parse_limit(text: &str) -> Result<SessionLimit, String> {
     let number = text.parse().map_err(|_| "expected a whole number")?;
     SessionLimit::new(number).map_err(|fault| fault.to_string())

@@ -86,22 +86,22 @@ impl Form {
             |at| jiff::tz::TimeZone::system().to_datetime(at).strftime(" · %Y-%m-%d %H:%M").to_string();
         let heading =
             format!("Turn {index}{}", turn.started_at.map(|at| local(at.into())).unwrap_or_default());
+        let mut entries: Vec<_> = turn.entries.iter().collect();
+        // Of a run of todo writes, only the last can carry a list.
+        entries.reverse();
+        entries.dedup_by(|earlier, later| [earlier.role, later.role] == [EntryRole::Todo; 2]);
+        let entries = entries.into_iter().rev();
         let prompt = (!turn.user_text.is_empty()).then(|| as_text(&turn.user_text));
         match self {
             Self::Terminal => {
                 let prompt = prompt.map(|prompt| styled(CYAN.bold(), prefixed("> ", &prompt)));
-                let lines = [styled(DIM, heading)]
-                    .into_iter()
-                    .chain(prompt)
-                    .chain(turn.entries.iter().map(for_terminal));
+                let lines = [styled(DIM, heading)].into_iter().chain(prompt).chain(entries.map(for_terminal));
                 lines.map(|line| format!("\n{line}")).collect()
             }
             Self::Markdown => {
                 let prompt = prompt.map(|prompt| prefixed("> ", &literal(&prompt)));
-                let blocks = [format!("## {heading}")]
-                    .into_iter()
-                    .chain(prompt)
-                    .chain(turn.entries.iter().map(as_markdown));
+                let blocks =
+                    [format!("## {heading}")].into_iter().chain(prompt).chain(entries.map(as_markdown));
                 blocks.map(|block| format!("\n{block}")).collect::<Vec<_>>().join("\n")
             }
         }
@@ -120,10 +120,10 @@ fn for_terminal(entry: &DigestEntryView) -> String {
     styled(style, prefixed("  ", &lines.join("\n")))
 }
 
-/// A reply is Markdown already. Everything else is escaped or fenced.
+/// A reply keeps its own formatting. Everything else is escaped or fenced.
 fn as_markdown(entry: &DigestEntryView) -> String {
     if entry.role == EntryRole::Assistant {
-        return as_text(&entry.text);
+        return without_embeds(&as_text(&entry.text));
     }
     let diff = entry.file_edit.as_ref().map(|edit| {
         let sides = [prefixed("-", &edit.old_text), prefixed("+", &edit.new_text)];
@@ -172,6 +172,32 @@ fn prefixed(prefix: &str, text: &str) -> String {
 
 fn literal(text: &str) -> String {
     text.chars().flat_map(|c| "\\`*_[]<>#&~|".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+/// Keeps a reply from bringing HTML or remote images into a viewer, or leaving a fence open.
+fn without_embeds(reply: &str) -> String {
+    let mut open_fence = None;
+    let mut lines = Vec::new();
+    for line in reply.lines() {
+        let code = line.trim_start();
+        let fence = &code[..code.len() - code.trim_start_matches('`').len()];
+        let is_fence = fence.len() >= 3 && !code[fence.len()..].contains('`');
+        lines.push(match open_fence {
+            // Fences are written at the margin, where every viewer agrees on what they are.
+            None if is_fence => {
+                open_fence = Some(fence);
+                code.to_owned()
+            }
+            None => line.replace('<', "&lt;").replace("![", "!&#91;").replace("~~~", "&#126;~~"),
+            Some(open) if code.trim_end() == fence && fence.len() >= open.len() => {
+                open_fence = None;
+                fence.to_owned()
+            }
+            Some(_) => line.to_owned(),
+        });
+    }
+    lines.extend(open_fence.map(str::to_owned));
+    lines.join("\n")
 }
 
 /// The fence is longer than any run of backticks inside it.

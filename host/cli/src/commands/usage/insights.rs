@@ -8,7 +8,8 @@ use contracts::{
 use super::report::{Asking, Sheet, Value};
 use super::with_progress;
 use crate::Result;
-use crate::format::{folder_name, short_id};
+use crate::commands::sessions::short_session_id;
+use crate::format::folder_name;
 
 const SHOWN: u64 = 20;
 const MOST_FINDINGS: u32 = 500;
@@ -27,7 +28,7 @@ impl Asking<'_> {
                 Value::Text(finding.title.clone()),
                 Value::Text(finding.detail.clone().unwrap_or_default()),
                 Value::Short(folder_name(&project).into(), project),
-                Value::Short(short_id(&session).into(), session),
+                Value::Short(short_session_id(&session).into(), session),
             ];
             (values, 0.0)
         };

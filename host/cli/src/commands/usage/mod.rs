@@ -20,6 +20,7 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(80);
 
 /// Show the tokens and cost of every Claude Code and Codex session on this machine.
 ///
+/// Alone it shows the latest days, and the largest models and projects.
 /// Cost is an estimate at list price. A model without a price is named, never counted as free.
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +35,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Report {
-    /// By day. The default.
+    /// By day.
     Daily,
     /// By month.
     Monthly,
@@ -73,6 +74,9 @@ pub fn run(arguments: Args, context: &Context) -> Result<()> {
     let query = arguments.filters.query()?;
     let client = context.client()?;
     let asking = report::Asking { client: &client, query, context, csv: arguments.csv };
+    if arguments.report.is_none() && !arguments.csv && !context.json {
+        return asking.overview();
+    }
     match arguments.report.unwrap_or(Report::Daily) {
         Report::Daily => asking.breakdown(UsageDimension::Day),
         Report::Monthly => asking.breakdown(UsageDimension::Month),

@@ -68,7 +68,7 @@ impl Asking<'_> {
     }
 }
 
-fn print_gaps(coverage: &UsageCoverage) {
+pub fn print_gaps(coverage: &UsageCoverage) {
     let warn = |text: String| note(format_args!("{}: {}", styled(YELLOW, "warning"), one_line(&text)));
     if let Some(models) = coverage.unpriced_models.as_ref().filter(|models| !models.is_empty()) {
         warn(format!(
@@ -88,7 +88,7 @@ fn print_gaps(coverage: &UsageCoverage) {
 }
 
 impl Sheet {
-    fn as_table(&self) -> Table {
+    pub fn as_table(&self) -> Table {
         let largest = self.rows.iter().map(|(_, size)| *size).fold(0.0, f64::max);
         let mut table = Table::new(&[&self.headings[..], &[""]].concat());
         for (values, size) in &self.rows {

@@ -2,13 +2,15 @@
 
 use contracts::routes::{GetUsageBreakdown, GetUsageSummary, ListUsageSessions};
 use contracts::{
-    MoneyView, Positive, TokenClassesView, UsageBreakdownRowView, UsageDimension, UsageQuery,
-    UsageSessionRowView, UsageSessionSort,
+    MoneyView, Positive, TokenClassesView, UsageBreakdownRowView, UsageBreakdownView, UsageDimension,
+    UsageQuery, UsageSessionRowView, UsageSessionSort,
 };
 
-use super::report::{Asking, Sheet, Value};
+use super::report::{Asking, Sheet, Value, print_gaps};
 use crate::Result;
-use crate::format::{ago, folder_name, short_id};
+use crate::commands::sessions::short_session_id;
+use crate::format::{ago, folder_name};
+use crate::output::{DIM, note, say, styled};
 
 const NO_USAGE: &str = "No usage found.";
 const SESSIONS_SHOWN: u64 = 20;
@@ -21,61 +23,81 @@ impl Asking<'_> {
             .map_or(if self.csv || self.context.json { for_export.into() } else { for_table }, Positive::get)
     }
 
+    pub fn overview(&self) -> Result<()> {
+        let days = self.rows_by(UsageDimension::Day, self.limit(14, u32::MAX))?;
+        let sheet = || self.sheet_of(&days).map(|sheet| Sheet { is_cut_short: false, ..sheet });
+        self.print(&days, sheet, None)?;
+        for dimension in
+            [UsageDimension::Model, UsageDimension::Project].into_iter().filter(|_| !days.rows.is_empty())
+        {
+            let sheet = self.sheet_of(&self.rows_by(dimension, self.limit(5, u32::MAX))?)?;
+            say("");
+            Sheet { total: None, ..sheet }.as_table().print();
+        }
+        if !days.rows.is_empty() {
+            note(styled(
+                DIM,
+                "\nCosts are estimates at list price. For every row, and more reports: grove usage --help",
+            ));
+        }
+        print_gaps(&days.coverage);
+        Ok(())
+    }
+
     pub fn breakdown(&self, dimension: UsageDimension) -> Result<()> {
-        let limit = Positive::new(self.limit(50, u32::MAX)).ok();
+        let is_calendar = matches!(dimension, UsageDimension::Day | UsageDimension::Month);
+        let view =
+            self.rows_by(dimension, self.limit(if is_calendar { u32::MAX.into() } else { 50 }, u32::MAX))?;
+        self.print(&view, || self.sheet_of(&view), Some(&view.coverage))
+    }
+
+    fn rows_by(&self, dimension: UsageDimension, most: u64) -> Result<UsageBreakdownView> {
+        let limit = Positive::new(most).ok();
         let mut view = self.get::<GetUsageBreakdown>(&UsageQuery {
             dimension: Some(dimension),
             limit,
             ..self.query.clone()
         })?;
         // Days and months all come, oldest first.
-        let excess = self.query.limit.map_or(0, |limit| view.rows.len().saturating_sub(limit.get() as usize));
+        let excess = view.rows.len().saturating_sub(most as usize);
         view.truncated |= view.rows.drain(..excess).count() > 0;
-        let sheet = || {
-            let subject = match dimension {
-                UsageDimension::Day => "DAY",
-                UsageDimension::Month => "MONTH",
-                UsageDimension::Model => "MODEL",
-                UsageDimension::Project => "PROJECT",
-                UsageDimension::Workspace => "WORKSPACE",
-                _ => "TICKET",
-            };
-            let by_cost =
-                view.rows.iter().all(|row| row.cost.is_some() || row.tokens.provider_total.is_none());
-            let row = |row: &UsageBreakdownRowView| {
-                let whole = if dimension == UsageDimension::Project { &row.key } else { &row.label };
-                let name = Value::Short(row.label.clone(), whole.clone());
-                let size =
-                    if by_cost { amount(&row.cost) } else { row.tokens.provider_total.unwrap_or(0) as f64 };
-                (
-                    figures(
-                        name,
-                        row.sessions,
-                        &row.tokens,
-                        Value::Cost(row.cost.clone(), row.priced_cost.clone()),
-                    ),
-                    size,
-                )
-            };
-            let all = self.get::<GetUsageSummary>(&self.query)?;
-            let name = Value::Text(if view.truncated { "Total of all" } else { "Total" }.into());
-            Ok(Sheet {
-                headings: vec![
-                    subject,
-                    ">SESSIONS",
-                    ">INPUT",
-                    ">OUTPUT",
-                    ">CACHE READ",
-                    ">CACHE WRITE",
-                    ">COST",
-                ],
-                rows: view.rows.iter().map(row).collect(),
-                total: Some(figures(name, all.sessions, &all.tokens, Value::Cost(all.cost, all.priced_cost))),
-                when_empty: NO_USAGE,
-                is_cut_short: view.truncated,
-            })
+        Ok(view)
+    }
+
+    fn sheet_of(&self, view: &UsageBreakdownView) -> Result<Sheet> {
+        let subject = match view.dimension {
+            UsageDimension::Day => "DAY",
+            UsageDimension::Month => "MONTH",
+            UsageDimension::Model => "MODEL",
+            UsageDimension::Project => "PROJECT",
+            UsageDimension::Workspace => "WORKSPACE",
+            _ => "TICKET",
         };
-        self.print(&view, sheet, Some(&view.coverage))
+        let by_cost = view.rows.iter().all(|row| row.cost.is_some() || row.tokens.provider_total.is_none());
+        let row = |row: &UsageBreakdownRowView| {
+            let whole = if view.dimension == UsageDimension::Project { &row.key } else { &row.label };
+            let name = Value::Short(row.label.clone(), whole.clone());
+            let size =
+                if by_cost { amount(&row.cost) } else { row.tokens.provider_total.unwrap_or(0) as f64 };
+            (
+                figures(
+                    name,
+                    row.sessions,
+                    &row.tokens,
+                    Value::Cost(row.cost.clone(), row.priced_cost.clone()),
+                ),
+                size,
+            )
+        };
+        let all = self.get::<GetUsageSummary>(&self.query)?;
+        let name = Value::Text(if view.truncated { "Total of all" } else { "Total" }.into());
+        Ok(Sheet {
+            headings: vec![subject, ">SESSIONS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"],
+            rows: view.rows.iter().map(row).collect(),
+            total: Some(figures(name, all.sessions, &all.tokens, Value::Cost(all.cost, all.priced_cost))),
+            when_empty: NO_USAGE,
+            is_cut_short: view.truncated,
+        })
     }
 
     pub fn sessions(&self, sort: UsageSessionSort) -> Result<()> {
@@ -101,7 +123,7 @@ impl Asking<'_> {
             let last =
                 row.last_event_at.map(|at| (format!("{} ago", ago(at)), at.to_string())).unwrap_or_default();
             let values = vec![
-                Value::Short(short_id(&row.session_id).into(), row.session_id.clone()),
+                Value::Short(short_session_id(&row.session_id).into(), row.session_id.clone()),
                 Value::Short(folder_name(&project).into(), project),
                 Value::Short(contracts::caps::cap(&title, 40).into(), title),
                 Value::Short(last.0, last.1),
@@ -112,7 +134,7 @@ impl Asking<'_> {
             (values, amount(&row.cost))
         };
         let sheet = Sheet {
-            headings: vec!["SESSION", "PROJECT", "TITLE", ">ACTIVE", ">TURNS", ">TOKENS", ">COST"],
+            headings: vec!["SESSION", "PROJECT", "TITLE", ">LAST USED", ">TURNS", ">TOKENS", ">COST"],
             rows: view.rows.iter().map(row).collect(),
             total: None,
             when_empty: NO_USAGE,
