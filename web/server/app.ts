@@ -1,6 +1,6 @@
 import { createServer, type Server } from 'node:http';
 import { join } from 'node:path';
-import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { getRequestListener, type HttpBindings, RequestError } from '@hono/node-server';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono, type MiddlewareHandler } from 'hono';
@@ -18,7 +18,10 @@ const PUBLIC = join(import.meta.dirname, 'public');
 type Env = { Bindings: HttpBindings };
 
 function refuse(thrown: unknown): Response {
-  const { status, body } = answerFor(thrown);
+  const isMalformed = thrown instanceof RequestError;
+  const { status, body } = answerFor(
+    isMalformed ? refusal('invalid_request', `request: ${thrown.message}`) : thrown,
+  );
   return new Response(body, {
     status,
     headers: { 'content-type': 'application/json', 'cache-control': 'no-store' },

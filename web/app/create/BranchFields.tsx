@@ -4,11 +4,11 @@ import { Field } from '../ui/inputs';
 import { asksForBase, asksForBranch, type FieldName, type Form } from './form';
 
 const PLANS: Record<Form['plan'], string> = {
-  auto: 'New, named after the title',
-  new_named: 'New, with a name of my own',
-  existing_local: 'An existing branch',
-  track_remote: 'Follow a remote branch',
-  root: 'None: use the repo’s own checkout',
+  auto: 'New branch',
+  new_named: 'New, named…',
+  existing_local: 'Existing…',
+  track_remote: 'From a remote…',
+  root: 'No worktree',
 };
 
 export interface FieldsProps {

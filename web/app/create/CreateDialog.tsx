@@ -155,7 +155,7 @@ function CreateForm({ seed, projects }: { seed: CreateSeed; projects: ProjectVie
                 {...control}
                 list="models"
                 autoCapitalize="none"
-                placeholder="The agent’s default"
+                placeholder="Default"
                 value={form.model}
                 onChange={(event) => change({ model: event.target.value })}
               />

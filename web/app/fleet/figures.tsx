@@ -54,7 +54,7 @@ export function Distance({ row }: Props) {
     base_behind && `↓${base_behind}`,
     dirty_files && `${dirty_files} dirty`,
   ];
-  const text = parts.filter(Boolean).join(' ');
+  const text = parts.filter(Boolean).join(' · ');
   const title = `${plural(base_ahead, 'commit')} ahead of ${baseOf(row)}, ${base_behind} behind, ${plural(dirty_files, 'uncommitted file')}`;
   return text ? (
     <span className="numeric" title={title}>

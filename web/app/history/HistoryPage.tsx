@@ -31,11 +31,7 @@ export default function HistoryPage() {
   return (
     <Page title="History">
       <div className="row wrap toolbar">
-        <SearchBox
-          label="Search every session"
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
+        <SearchBox label="Search sessions" value={typed} onChange={(event) => setTyped(event.target.value)} />
         <select
           className="input fit"
           aria-label="Project"
@@ -86,7 +82,7 @@ function Sessions({ repo }: { repo?: string }) {
                         <span className="clip">
                           {session.project?.repo_name ?? baseName(session.cwd ?? '')}
                         </span>
-                        <span className="numeric">{spoken(session.adapter_kind)}</span>
+                        <span className="numeric desk">{spoken(session.adapter_kind)}</span>
                         {session.turn_count !== null && (
                           <span className="numeric">{plural(session.turn_count, 'turn')}</span>
                         )}

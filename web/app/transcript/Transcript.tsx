@@ -101,6 +101,7 @@ export function Transcript({
                   key={row.key}
                   ref={list.measureElement}
                   data-index={place}
+                  data-turn={row.index}
                   className="transcript-row"
                   style={{ transform: `translateY(${start}px)` }}
                 >

@@ -47,8 +47,8 @@ export function totalTokens(tokens: TokenClassesView | null | undefined): number
 export const baseName = (path: string): string => path.split('/').findLast(Boolean) ?? path;
 export const firstLine = (text: string): string => text.trim().split('\n', 1)[0] ?? '';
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-/** Shows a wire word such as `claude_code` to people. */
-export const spoken = (word: string): string => sentence(word.replaceAll('_', ' '));
+/** Shows a wire word to people: `claude_code` becomes "Claude Code". */
+export const spoken = (word: string): string => word.split('_').map(sentence).join(' ');
 
 /** Whether every word of `query` occurs somewhere in `fields`. */
 export function matchesWords(query: string, fields: (string | null | undefined)[]): boolean {

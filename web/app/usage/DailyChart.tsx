@@ -29,7 +29,7 @@ function layersOf({ groups, days }: UsageSeriesView) {
 /** The smallest round number that is at least `value`. */
 function roundUp(value: number): number {
   const unit = 10 ** Math.floor(Math.log10(value || 1));
-  return ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10) * unit;
+  return ([1, 1.5, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10) * unit;
 }
 
 /** Stacked bars by day. The legend gives totals, or the figures of the day that is pointed at. */

@@ -11,6 +11,7 @@ import {
   formatCount,
   formatDuration,
   plural,
+  spoken,
   totalTokens,
   UNKNOWN,
 } from '../ui/format';
@@ -145,13 +146,23 @@ export function Findings({ filters }: { filters: UsageQuery }) {
   );
 }
 
-function Finding({ finding: { title, detail, session_ids, last_seen_at } }: { finding: UsageFindingView }) {
+function Finding({ finding }: { finding: UsageFindingView }) {
+  const {
+    title,
+    detail,
+    session_ids,
+    last_seen_at,
+    evidence_filters: { project, provider },
+  } = finding;
+  const scope = [project && baseName(project), provider && spoken(provider)].filter(Boolean).join(', ');
   const [all, setAll] = useState(false);
   const shown = session_ids.slice(0, all ? undefined : EVIDENCE_LINKS);
   return (
     <li className="list-row">
       <div className="grow snippet">
-        <div className="list-title">{title}</div>
+        <div>
+          <span className="list-title">{title}</span> <span className="muted small">{scope}</span>
+        </div>
         <p className="muted">{detail}</p>
         <div className="row wrap muted small facts">
           {shown.length > 0 && 'Evidence:'}

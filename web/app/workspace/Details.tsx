@@ -24,7 +24,7 @@ export function Details({ row }: Props) {
     : {
         Lines: row.diff_added + row.diff_removed > 0 && <Changes row={row} />,
         Commits: `${row.base_ahead} ahead, ${row.base_behind} behind`,
-        Uncommitted: plural(row.dirty_files, 'file'),
+        Dirty: plural(row.dirty_files, 'file'),
       };
   return (
     <>
