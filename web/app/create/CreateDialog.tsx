@@ -33,7 +33,8 @@ function firstForm({ cwd, resume }: CreateSeed, projects: ProjectView[]): Form {
   const at = (folder?: string | null) => projects.find((project) => project.cwd === folder);
   const project = cwd ? at(cwd) : (at(localStorage.getItem(LAST_PROJECT)) ?? projects[0]);
   const place = project ? placeOf(project) : { repo_root: cwd ?? '', project_cwd: '' };
-  const agent_name = localStorage.getItem(LAST_AGENT) ?? '';
+  // A guess for a repo with no list of agents yet: each built-in one has the first word of its kind.
+  const agent_name = resume?.kind.split('_')[0] ?? localStorage.getItem(LAST_AGENT) ?? 'claude';
   return {
     ...place,
     agent_name,
@@ -130,11 +131,10 @@ function CreateForm({ seed, projects }: { seed: CreateSeed; projects: ProjectVie
             {(control) => {
               const bound = { ...control, value: form.agent_name };
               // A repo that Grove has never seen has no list of agents yet.
-              return known.error ? (
+              return known.error || !repo ? (
                 <input
                   {...bound}
                   autoCapitalize="none"
-                  placeholder="Such as claude"
                   onChange={(event) => change({ agent_name: event.target.value })}
                 />
               ) : (

@@ -19,6 +19,7 @@ export function openSession(id: string, element: HTMLElement, onEnd: () => void)
       background: style.getPropertyValue('--screen'),
       foreground: style.getPropertyValue('--screen-text'),
     },
+    minimumContrastRatio: 4.5,
     // tmux keeps the history.
     scrollback: 0,
   });
