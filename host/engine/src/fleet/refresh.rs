@@ -27,6 +27,7 @@ pub(super) struct Lanes {
     list: Mutex<()>,
     agents: Mutex<()>,
     trees: Mutex<()>,
+    folders: Mutex<()>,
     panes: Mutex<()>,
     pub links: Mutex<()>,
     /// When tmux was last asked, and the agent processes that it named.
@@ -69,6 +70,13 @@ impl Engine {
             });
         }
         self.fleet.stale.change_audience(|marks| marks.note_read(depth));
+    }
+
+    /// A number for each workspace that grows whenever its files may have changed.
+    pub(crate) fn edit_counts(&self) -> std::collections::HashMap<contracts::WorkspaceId, u64> {
+        self.mark_blind_spots();
+        self.folder_pass();
+        self.fleet.stale.with(|marks| marks.edits.clone())
     }
 
     /// Call after catching up.
@@ -164,8 +172,13 @@ impl Engine {
 
     fn tree_pass(&self) {
         let _pass = self.fleet.lanes.trees.lock();
-        self.each_stale(Part::Folders, |tracked| self.refresh_folders(tracked));
+        self.folder_pass();
         self.each_stale(Part::Tree, |tracked| self.refresh_tree(tracked));
+    }
+
+    fn folder_pass(&self) {
+        let _pass = self.fleet.lanes.folders.lock();
+        self.each_stale(Part::Folders, |tracked| self.refresh_folders(tracked));
     }
 
     fn each_stale(&self, part: Part, refresh: impl Fn(&super::Tracked)) {

@@ -55,6 +55,8 @@ pub(super) struct Marks {
     pub config: bool,
     pub panes: bool,
     parts: HashMap<Part, HashSet<WorkspaceId>>,
+    /// How often each workspace's files have been marked.
+    pub edits: HashMap<WorkspaceId, u64>,
     pub listeners: usize,
     /// A held message waits for its agent's state to change.
     pub has_held_messages: bool,
@@ -64,6 +66,9 @@ pub(super) struct Marks {
 impl Stale {
     pub fn mark(&self, mark: &Mark) {
         let mut marks = self.marks.lock();
+        if let Mark::Workspace(id, Part::Tree | Part::Folders) = mark {
+            *marks.edits.entry(id.clone()).or_default() += 1;
+        }
         let is_new = match mark {
             Mark::Config => !std::mem::replace(&mut marks.config, true),
             Mark::Panes => !std::mem::replace(&mut marks.panes, true),

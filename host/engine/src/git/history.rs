@@ -113,6 +113,11 @@ impl Repo {
     /// Whether everything in `tip` reached `base` at some point: by merge, rebase or squash, and
     /// whatever later commits did to the same files.
     pub fn is_merged(&self, tip: &str, base: &str) -> Result<bool> {
+        self.is_merged_in(tip, base, None)
+    }
+
+    /// The same, with the objects of its trial merges in `objects`.
+    pub fn is_merged_in(&self, tip: &str, base: &str, objects: Option<&std::path::Path>) -> Result<bool> {
         if self.ahead_behind(tip, base)?.0 == 0 {
             return Ok(true);
         }
@@ -125,7 +130,9 @@ impl Repo {
             .args(sample)
             .text()?;
         let adds_nothing = |(commit, tree): (&str, &str)| {
-            self.git(["merge-tree", "--write-tree", commit, tip]).text().is_ok_and(|merged| merged == tree)
+            let merge = self.git(["merge-tree", "--write-tree", commit, tip]);
+            let merge = merge.envs(objects.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
+            merge.text().is_ok_and(|merged| merged == tree)
         };
         Ok(candidates.lines().take(200).filter_map(|line| line.split_once(' ')).any(adds_nothing))
     }

@@ -103,7 +103,7 @@ pub(crate) fn path_of(bytes: &[u8]) -> &Path {
 }
 
 /// The records of `-z` output.
-fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
 }
 

@@ -37,10 +37,21 @@ impl Scan<'_> {
         Ok((staged, working))
     }
 
+    /// The working tree alone, with its new objects in `objects` and none in the repo.
+    pub fn working_tree_in(&self, objects: &Path) -> Result<String> {
+        let scan = Scan { objects: Some(objects), entries: self.entries.clone(), ..*self };
+        copy_index(&self.dir.join("index"), &self.dir.join("snapshot"))?;
+        scan.add(|entry| entry.code[1] != b' ')?;
+        scan.git("snapshot", ["-c", "index.skipHash=true", "write-tree"]).text()
+    }
+
+    /// Whether snapshots leave this file as the index has it.
+    pub fn is_too_large(&self, path: &Path) -> bool {
+        self.repo.root.join(path).symlink_metadata().is_ok_and(|file| file.len() > LARGEST_FILE)
+    }
+
     fn add(&self, wanted: impl Fn(&Entry) -> bool) -> Result<bool> {
-        let is_small = |path: &&Path| {
-            !self.repo.root.join(path).symlink_metadata().is_ok_and(|f| f.len() > LARGEST_FILE)
-        };
+        let is_small = |path: &&Path| !self.is_too_large(path);
         let paths = self.dirty().filter(|entry| wanted(entry) && !entry.is_folder).map(|entry| &*entry.path);
         let paths = nul_terminated(paths.filter(is_small));
         if paths.is_empty() {

@@ -23,9 +23,11 @@ pub(crate) struct Scan<'a> {
     /// The mirror's folder, in which further throw-away indexes may be made.
     pub(super) dir: &'a Path,
     pub entries: Vec<Entry>,
+    /// Where new objects go, if not into the repo.
+    pub(super) objects: Option<&'a Path>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Entry {
     /// The two status letters, such as `??` or ` M`.
     pub code: [u8; 2],
@@ -72,7 +74,7 @@ impl IndexMirror {
                 (dir, stamp)
             }
         };
-        let mut scan = Scan { repo, dir: self.copy.insert(copy).0.path(), entries: Vec::new() };
+        let mut scan = Scan { repo, dir: self.copy.insert(copy).0.path(), entries: Vec::new(), objects: None };
         let status =
             scan.git("index", ["status", "--porcelain", "-z", "-uall", "--ignore-submodules=none", ignored]);
         scan.entries = parse(&status.bytes()?);
@@ -85,6 +87,7 @@ impl Scan<'_> {
     pub(super) fn git<const N: usize>(&self, index: &str, arguments: [&str; N]) -> Run {
         // A split index would write its other half into the repo.
         let git = self.repo.git(["-c", "core.splitIndex=false", "-c", "core.quotePath=false"]);
+        let git = git.envs(self.objects.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
         git.env("GIT_INDEX_FILE", self.dir.join(index)).args(arguments)
     }
 

@@ -67,7 +67,7 @@ impl Engine {
     }
 }
 
-fn last_lines(log: &Path, count: usize) -> Vec<String> {
+pub(crate) fn last_lines(log: &Path, count: usize) -> Vec<String> {
     const TAIL_BYTES: u64 = 32 << 10;
     let mut tail = Vec::new();
     let _ = File::open(log).and_then(|mut file| {

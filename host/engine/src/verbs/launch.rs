@@ -241,7 +241,7 @@ impl Engine {
 
 impl Record {
     /// What the agent, the shell window and the init script are told.
-    pub(super) fn variables(&self) -> Vec<(&'static str, String)> {
+    pub(crate) fn variables(&self) -> Vec<(&'static str, String)> {
         let variables = [
             ("GROVE_WORKSPACE_ID", self.id.to_string()),
             ("GROVE_REPO", text_of(&self.place.repo_root)),

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use contracts::{Refusal, WorkspaceId, WorkspaceStateView};
 
+pub(crate) use self::init_script::last_lines;
 use crate::clock::now;
 use crate::failure::log_failure;
 use crate::store::{Record, Stage};
@@ -56,7 +57,7 @@ impl Engine {
         }
     }
 
-    fn settled(self: &Arc<Self>, id: &str) -> Result<Arc<Record>> {
+    pub(crate) fn settled(self: &Arc<Self>, id: &str) -> Result<Arc<Record>> {
         self.settle(id)?;
         self.store.listed(id)
     }

@@ -1,0 +1,111 @@
+//! One workspace's work, committed or not, as a commit that trial merges can use.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use super::sandbox::Sandbox;
+use super::some_of;
+use crate::failure::wrong_state;
+use crate::files::text_of;
+use crate::git::Repo;
+use crate::store::Record;
+use crate::{Engine, Result};
+
+/// Some edits raise no file event, such as those to a tracked file in an ignored folder.
+const BELIEVED_FOR: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub(super) struct Work {
+    pub commit: String,
+    head: String,
+    /// What the commit lacks.
+    pub gap: Option<String>,
+    /// When a look last found a difference. Absent if none has.
+    pub changed_at: Option<Instant>,
+    edits: u64,
+    seen_at: Instant,
+}
+
+impl Work {
+    pub fn is_committed(&self) -> bool {
+        self.commit == self.head
+    }
+}
+
+impl Engine {
+    /// Reads the worktree only if `known` may be out of date. `edits` was counted before this call.
+    pub(super) fn work_of(
+        &self,
+        record: &Record,
+        sandbox: &Sandbox,
+        known: Option<&Work>,
+        edits: u64,
+    ) -> Result<Work> {
+        let checkout = Repo::at(&record.place.worktree)?;
+        require_at_rest(&checkout)?;
+        let head = checkout.head().commit.ok_or_else(|| wrong_state("its branch has no commit yet"))?;
+        let is_current = |work: &&Work| {
+            (&work.head, work.edits) == (&head, edits) && work.seen_at.elapsed() < BELIEVED_FOR
+        };
+        if let Some(work) = known.filter(is_current) {
+            return Ok(work.clone());
+        }
+        let tracked = self.fleet.tracked(&record.id)?;
+        let mut index = tracked.index.lock();
+        let scan = index.scan(&checkout)?;
+        let commit = match scan.dirty_files() {
+            0 => head.clone(),
+            _ => sandbox.commit(&scan.working_tree_in(sandbox.objects())?, &[&head])?,
+        };
+        let left_out = scan.dirty().filter(|entry| entry.is_folder || scan.is_too_large(&entry.path));
+        let left_out: Vec<_> = left_out.map(|entry| text_of(&entry.path)).collect();
+        let gap = (!left_out.is_empty())
+            .then(|| format!("very large files and nested repos are left out: {}", some_of(&left_out)));
+        let seen_at = Instant::now();
+        let changed_at =
+            known.and_then(|work| if work.commit == commit { work.changed_at } else { Some(seen_at) });
+        Ok(Work { commit, head, gap, changed_at, edits, seen_at })
+    }
+}
+
+/// Half way through these, a checkout holds only part of its work, or conflict markers.
+pub(super) fn require_at_rest(checkout: &Repo) -> Result<()> {
+    let signs = [
+        ("rebase-merge", "a rebase"),
+        ("rebase-apply", "a rebase"),
+        ("MERGE_HEAD", "a merge"),
+        ("CHERRY_PICK_HEAD", "a cherry-pick"),
+        ("REVERT_HEAD", "a revert"),
+        ("BISECT_START", "a bisect"),
+    ];
+    match signs.iter().find(|(sign, _)| checkout.git_dir.join(sign).exists()) {
+        Some((_, operation)) => {
+            Err(wrong_state(format!("{operation} is under way in {}", checkout.root.display()))
+                .hint("finish or abort it first"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Maps on as many threads as keep the cores busy with git, and keeps the order.
+pub(super) fn in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(8) + 1;
+    let (next, mapped) = (AtomicUsize::new(0), parking_lot::Mutex::new(Vec::new()));
+    let take_turns = || {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for (index, item) in turns.map_while(|index| Some((index, items.get(index)?))) {
+            let outcome = map(item);
+            mapped.lock().push((index, outcome));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads.min(items.len()) {
+            scope.spawn(take_turns);
+        }
+        take_turns();
+    });
+    let mut mapped = mapped.into_inner();
+    mapped.sort_by_key(|(index, _)| *index);
+    mapped.into_iter().map(|(_, outcome)| outcome).collect()
+}
