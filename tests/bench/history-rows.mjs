@@ -38,6 +38,7 @@ function download(url, headers) {
   });
 }
 const size = (pieces) => pieces.reduce((sum, piece) => sum + piece.length, 0);
+const resident = (child) => Number(read(`/proc/${child.pid}/status`).match(/VmRSS:\s+(\d+)/)[1]) / 1000;
 const parsed = (pieces) => JSON.parse(Buffer.concat(pieces));
 
 function run(program, args, env, stdout = 'pipe') {
@@ -103,6 +104,12 @@ async function measureIndexing() {
     }
   });
   versus('Usage and full-text indexes from empty', { ours: indexing, agentsview: sync }, { faster: 5 });
+  row({
+    work: 'Resident memory once indexed',
+    unit: 'MB',
+    ours: resident(world.daemon),
+    target: { atMost: 50 * Math.max(1, truth.scale) },
+  });
   if (health.length > 0)
     versus('/healthz while indexing, p99', { ours: percentile(health, 0.99) }, { atMost: 10 });
 }
@@ -182,7 +189,7 @@ try {
   server = spawn(agentsviewProgram, serve, { env: peerEnv, stdio: 'ignore' });
   await until(() => theirs('/sessions?limit=1'), 'agentsview', 600_000);
   await measureWarmReads();
-  const resident = (child) => Number(read(`/proc/${child.pid}/status`).match(/VmRSS:\s+(\d+)/)[1]) / 1000;
+
   row({
     work: 'Resident memory after all of these',
     unit: 'MB',

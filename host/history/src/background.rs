@@ -56,7 +56,7 @@ pub(crate) fn in_parallel<T: Sync, R: Send, E>(
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(8).min(items.len());
     let next = AtomicUsize::new(0);
     thread::scope(|scope| {
-        let (send, results) = mpsc::sync_channel(64);
+        let (send, results) = mpsc::sync_channel(16);
         for _ in 0..threads {
             let (send, next, work) = (send.clone(), &next, &work);
             scope.spawn(move || {

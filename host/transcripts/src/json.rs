@@ -41,8 +41,8 @@ pub(crate) fn is_true(value: Raw<'_>) -> bool {
     value.is_some_and(|value| value.get() == "true")
 }
 
-pub(crate) fn instant(value: Raw<'_>) -> Option<Timestamp> {
-    value?.get().trim_matches('"').parse().ok()
+pub(crate) fn instant(text: &Option<Str<'_>>) -> Option<Timestamp> {
+    text.as_deref()?.parse().ok()
 }
 
 /// The words in a message's content, which is a string or a list of parts.

@@ -132,7 +132,7 @@ impl Outline {
     fn describe(&mut self, id: &str, name: &str, line: Line<'_>, input: &RawValue) -> (Call, ToolUse, usize) {
         let kind = Kind::of(name);
         let arguments = json::arguments(input.get());
-        let aim: Aim<'_> = json::object(&arguments).unwrap_or_default();
+        let aim: Aim<'_> = if kind.is_todo() { None } else { json::object(&arguments) }.unwrap_or_default();
         let (mut paths, mut parts, mut program) = (Vec::new(), 1, None);
         match kind {
             Kind::Shell => {

@@ -18,7 +18,6 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX documents_of_log ON documents (log, turn);
     CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT;
     CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
-    INSERT INTO words (words, rank) VALUES ('hashsize', 4000000);
     CREATE TABLE forgotten (session_id TEXT PRIMARY KEY) STRICT"];
 
 /// How much of a log is in the index.

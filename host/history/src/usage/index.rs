@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use contracts::{Refusal, RefusalCode, Timestamp, UsageProgressView};
 use foldhash::{HashMap, HashSet};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::ledger::Ledger;
 use super::store::{Attribution, Row, Store};
@@ -39,6 +39,8 @@ pub(super) struct State {
     /// Built when first asked for, since a daemon that is only kept running has no use for it.
     ledger: Option<Arc<Ledger>>,
     ledger_is_current: bool,
+    /// Whether the ledger was asked for since the last background pass.
+    ledger_was_used: bool,
 }
 
 /// What a refresh did.
@@ -93,12 +95,16 @@ impl History {
         if !self.setup().settings.enabled {
             return Ok(());
         }
-        self.with_state(self.usage.state.lock(), |state| self.refresh(state, false).map(drop))
+        self.with_state(|state| {
+            let was_used = std::mem::take(&mut state.ledger_was_used);
+            state.ledger.take_if(|_| !was_used);
+            self.refresh(state, false).map(drop)
+        })
     }
 
     /// Takes a session's title and prompts out of the stored rows. Its figures stay.
     pub(crate) fn forget_briefs(&self, session_id: &str) -> Result<(), Refusal> {
-        self.with_state(self.usage.state.lock(), |state| {
+        self.with_state(|state| {
             for (key, _) in state.rows.iter().filter(|(_, row)| row.session_id == session_id) {
                 state.store.put_brief(key, None)?;
             }
@@ -113,7 +119,7 @@ impl History {
             return Err(refusal.hint("set usage.enabled to true in your config"));
         }
         let coalesced = self.usage.total_bytes.load(Relaxed) > 0;
-        self.with_state(self.usage.state.lock(), |state| {
+        self.with_state(|state| {
             let changed_roots = self.refresh(state, force && !coalesced)?;
             let ledger = match state.ledger.clone().filter(|_| state.ledger_is_current) {
                 Some(ledger) => ledger,
@@ -129,16 +135,14 @@ impl History {
                     )?)
                 }
             };
-            (state.ledger, state.ledger_is_current) = (Some(ledger.clone()), true);
+            (state.ledger, state.ledger_is_current, state.ledger_was_used) =
+                (Some(ledger.clone()), true, true);
             Ok((ledger, Refreshed { changed_roots, coalesced }))
         })
     }
 
-    fn with_state<T>(
-        &self,
-        mut held: MutexGuard<'_, Option<State>>,
-        work: impl FnOnce(&mut State) -> Outcome<T>,
-    ) -> Result<T, Refusal> {
+    fn with_state<T>(&self, work: impl FnOnce(&mut State) -> Outcome<T>) -> Result<T, Refusal> {
+        let mut held = self.usage.state.lock();
         // After a failure the state is dropped, so memory never claims what the file lacks.
         let outcome = held.take().map_or_else(|| self.load_state(), Ok).and_then(|mut state| {
             let result = work(&mut state)?;
@@ -158,7 +162,7 @@ impl History {
             }
             rows.insert(key, Arc::new(row));
         }
-        Ok(State { store, rows, seen: None, ledger: None, ledger_is_current: false })
+        Ok(State { store, rows, seen: None, ledger: None, ledger_is_current: false, ledger_was_used: false })
     }
 
     /// Returns the roots in which a log had changed.

@@ -23,7 +23,12 @@ const CONVERSATION: &[&str] = &["user", "assistant", "system", "attachment", "qu
 pub(crate) const OUTPUT_MARKS: &[&str] =
     &[r#""role":"user","content":[{"tool_use_id""#, r#""role":"user","content":[{"type":"tool_result""#];
 /// Copies of prompts, tool schemas and inputs. They can be most of a file, so they are not parsed.
-const BULKY: &[&str] = &[r#"{"type":"api-request"#, r#"{"type":"call-started""#, r#"{"type":"file-history"#];
+const BULKY: &[&str] = &[
+    r#"{"type":"api-request"#,
+    r#"{"type":"last-prompt""#,
+    r#"{"type":"call-started""#,
+    r#"{"type":"file-history"#,
+];
 
 #[derive(Default)]
 pub(crate) struct Reader {
@@ -61,16 +66,16 @@ impl Reader {
     }
 
     fn converse(&mut self, record: &Record<'_>, line: Line<'_>, out: &mut Outline) {
-        let time = record.timestamp.map_or("", RawValue::get);
+        let time = record.timestamp.as_deref().unwrap_or_default();
         let key = hash(&[record.uuid.as_deref().unwrap_or(line.text), time]);
         if record.uuid.is_some() && !self.seen.insert(key) {
             return;
         }
-        out.tick(json::instant(record.timestamp));
+        out.tick(json::instant(&record.timestamp));
         identify(record, out);
         let copied_from = self.original_session(record);
         // Before sub-agents had files of their own, their records lay among their parent's.
-        let is_aside = is_true(record.is_sidechain) && !out.header.is_subagent;
+        let is_aside = record.is_sidechain == Some(true) && !out.header.is_subagent;
         match (&*record.kind, &record.message, &record.attachment) {
             ("assistant", Some(message), _) => {
                 self.is_past_copy |= copied_from.is_none();
@@ -120,7 +125,7 @@ impl Reader {
                     out.push(Body::Text(EntryRole::Assistant, line.span(text)));
                 }
                 ("tool_use", _, Some(id), Some(name), Some(input)) => {
-                    let key = hash(&[id, record.timestamp.map_or("", RawValue::get)]);
+                    let key = hash(&[id, record.timestamp.as_deref().unwrap_or_default()]);
                     let index = out.call(key, id, name, line, input);
                     self.called(index, name, input, out);
                 }
@@ -184,7 +189,7 @@ impl Reader {
 
     fn result(&mut self, block: &Block<'_>, line: Line<'_>, out: &mut Outline) {
         let Some(&index) = block.id.as_deref().and_then(|id| out.open_calls.get(id)) else { return };
-        let failed = is_true(block.is_error);
+        let failed = block.is_error == Some(true);
         out.finish(index, block.content.map(|content| line.span(content)), failed);
         let proposed = self.proposed.remove(&index);
         let call = &mut out.calls[index];
@@ -223,7 +228,7 @@ impl Reader {
                     None => classify(&text),
                 };
                 if matches!(input, Input::Prompt) {
-                    let sent_at = json::instant(attachment.timestamp).or(out.now);
+                    let sent_at = json::instant(&attachment.timestamp).or(out.now);
                     out.prompt(Prompt { key, span: line.span(prompt), text: &as_typed(text), sent_at });
                 } else {
                     remark(input, &text, out);
@@ -252,8 +257,9 @@ impl Reader {
 fn identify(record: &Record<'_>, out: &mut Outline) {
     let header = &mut out.header;
     if header.cwd.is_none() {
-        header.cwd = json::string(record.cwd);
-        header.git_branch = json::string(record.git_branch).filter(|branch| !branch.is_empty());
+        header.cwd = record.cwd.as_deref().map(str::to_owned);
+        header.git_branch =
+            record.git_branch.as_deref().filter(|branch| !branch.is_empty()).map(str::to_owned);
         let owner = if header.is_subagent { &mut header.parent_id } else { &mut header.session_id };
         *owner = record.session_id.as_deref().map(str::to_owned);
     }

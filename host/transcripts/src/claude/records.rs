@@ -16,15 +16,15 @@ pub(super) struct Record<'a> {
     pub kind: Str<'a>,
     pub subtype: Option<Str<'a>>,
     pub uuid: Option<Str<'a>>,
-    pub timestamp: Raw<'a>,
+    pub timestamp: Option<Str<'a>>,
     pub session_id: Option<Str<'a>>,
     /// The first session of the process that wrote the record. A fork's copy keeps it.
     #[serde(rename = "session_id")]
     pub written_by: Option<Str<'a>>,
     pub request_ref: Option<Str<'a>>,
-    pub cwd: Raw<'a>,
-    pub git_branch: Raw<'a>,
-    pub is_sidechain: Raw<'a>,
+    pub cwd: Option<Str<'a>>,
+    pub git_branch: Option<Str<'a>>,
+    pub is_sidechain: Option<bool>,
     pub is_meta: Raw<'a>,
     pub is_compact_summary: Raw<'a>,
     pub is_api_error_message: Raw<'a>,
@@ -69,7 +69,7 @@ pub(super) struct Block<'a> {
     pub name: Option<Str<'a>>,
     pub input: Raw<'a>,
     pub content: Raw<'a>,
-    pub is_error: Raw<'a>,
+    pub is_error: Option<bool>,
 }
 
 /// A second look at a line, for the place of content that is not a list of tool results.
@@ -100,7 +100,7 @@ pub(super) struct Attachment<'a> {
     pub kind: Str<'a>,
     pub prompt: Raw<'a>,
     pub origin: Raw<'a>,
-    pub timestamp: Raw<'a>,
+    pub timestamp: Option<Str<'a>>,
     pub sent: Raw<'a>,
     pub came: Raw<'a>,
 }

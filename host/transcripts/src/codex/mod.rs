@@ -52,7 +52,7 @@ impl Reader {
         if record.ordinal.is_some_and(|ordinal| ordinal < self.first_own_ordinal) {
             return Ok(());
         }
-        let at = json::instant(record.timestamp);
+        let at = json::instant(&record.timestamp);
         out.in_copy &=
             at.zip(out.now).is_some_and(|(at, last)| at.millis() - last.millis() < REPLAY_PAUSE_MS);
         out.tick(at);

@@ -12,7 +12,7 @@ use crate::json::{Raw, Str};
 pub(super) struct Record<'a> {
     #[serde(rename = "type")]
     pub kind: Option<Str<'a>>,
-    pub timestamp: Raw<'a>,
+    pub timestamp: Option<Str<'a>>,
     pub ordinal: Option<u64>,
     pub payload: Option<Payload<'a>>,
 }
