@@ -48,8 +48,12 @@ impl Screen {
         self.lines.is_empty()
     }
 
-    /// The box between the last two rules, if there is one and no dialog owns it.
     pub fn input_box(&self) -> Option<InputBox> {
+        self.typed().map(|typed| if typed.is_empty() { InputBox::Empty } else { InputBox::HasText })
+    }
+
+    /// The text in the box between the last two rules, if there is one and no dialog owns it.
+    pub fn typed(&self) -> Option<String> {
         let is_rule = |line: &Line| line.text.starts_with("────");
         let bottom =
             self.lines.iter().rposition(is_rule).filter(|at| self.lines.len() - at <= LINES_BELOW_BOX)?;
@@ -57,13 +61,13 @@ impl Screen {
         let [first, rest @ ..] = &self.lines[top + 1..bottom] else { return None };
         first.text.strip_prefix(['❯', '›', '>', '!']).filter(|_| !self.has_dialog_footer())?;
         let typed = first.typed.trim_start_matches(['❯', '›', '>']);
-        let is_empty = typed.trim().is_empty() && rest.iter().all(|line| line.typed.trim().is_empty());
-        Some(if is_empty { InputBox::Empty } else { InputBox::HasText })
+        Some(std::iter::once(typed).chain(rest.iter().map(|line| &*line.typed)).map(str::trim).collect())
     }
 
     /// What an open dialog wants, as a phrase about the agent.
     pub fn dialog(&self) -> Option<&'static str> {
-        let asks_for_trust = || self.lines().any(|line| line.to_lowercase().contains("trust this folder"));
+        let asks_for_trust =
+            || self.lines().any(|line| line.starts_with("Trust ") || line.contains("Yes, I trust"));
         match self.has_dialog_footer() {
             true if asks_for_trust() => Some("asks whether to trust this folder"),
             true => Some("shows a dialog"),

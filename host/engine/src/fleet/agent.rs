@@ -192,10 +192,7 @@ impl Engine {
             watches.extend(at_work.map(|subagent| Watch::file(&subagent.path)));
             watches.extend(assistant.watches(&root.dir, pane, path));
         }
-        // What changed just before a new watch began is caught by one more look.
-        if self.fleet.watch(Mark::Workspace(record.id.clone(), Part::Agent), watches) {
-            self.fleet.mark(&record.id, Part::Agent);
-        }
+        self.fleet.watch(Mark::Workspace(record.id.clone(), Part::Agent), watches);
         live
     }
 }
@@ -252,7 +249,7 @@ fn is_unsettled(verdict: &Signal, evidence: &Evidence, heard: &Heard) -> bool {
     match verdict.state {
         State::Starting => true,
         State::Blocked => verdict.source != Source::StatusFile,
-        State::Working if verdict.source == Source::PaneTitle => true,
+        State::Working if !has_status_file => true,
         _ => {
             !heard.requests.is_empty()
                 || (is_starting && !has_status_file && verdict.source == Source::Screen)

@@ -64,13 +64,11 @@ impl Engine {
     pub(crate) fn refresh_head(&self, tracked: &Tracked) {
         let _turn = tracked.head_turn.lock();
         let Ok(record) = self.store.listed(&tracked.id) else { return };
-        let mut found = record.head();
-        if self
-            .fleet
-            .watch(Mark::Workspace(record.id.clone(), Part::Head), head_watches(&record, found.as_ref().ok()))
-        {
-            found = record.head();
-        }
+        let found = record.head();
+        self.fleet.watch(
+            Mark::Workspace(record.id.clone(), Part::Head),
+            head_watches(&record, found.as_ref().ok()),
+        );
         let known = tracked.facts.lock().git.history.clone().and_then(Result::ok);
         let history = found.and_then(|(repo, head)| history(&record, &repo, head, known.as_ref()));
         let is_worktree_gone = !record.place.worktree.is_dir();

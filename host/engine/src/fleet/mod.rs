@@ -93,8 +93,12 @@ impl Fleet {
         self.stale.mark(&Mark::Workspace(id.clone(), part));
     }
 
-    pub fn watch(&self, mark: Mark, watches: impl IntoIterator<Item = Watch>) -> bool {
-        self.watcher.set(mark, watches)
+    /// Replaces what raises `mark`. A change just before a new watch began raised nothing, so a
+    /// new watch raises the mark once by itself.
+    pub fn watch(&self, mark: Mark, watches: impl IntoIterator<Item = Watch>) {
+        if self.watcher.set(mark.clone(), watches) {
+            self.stale.mark(&mark);
+        }
     }
 }
 

@@ -185,7 +185,7 @@ impl Engine {
         for id in self.fleet.stale.with(|marks| marks.take(part)) {
             match self.fleet.tracked(&id) {
                 Ok(tracked) => refresh(&tracked),
-                Err(_) => drop(self.fleet.watch(Mark::Workspace(id, part), [])),
+                Err(_) => self.fleet.watch(Mark::Workspace(id, part), []),
             }
         }
     }

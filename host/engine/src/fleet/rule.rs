@@ -102,6 +102,13 @@ fn newest<'a>(evidence: &'a Evidence) -> Option<&'a Signal> {
         .flatten()
         .filter(|signal| !is_overruled(signal));
     let newest = signals.clone().max_by_key(|signal| signal.at).or(screen)?;
+    // A question's own tool call fires hooks, and a title changes late. Neither closes a dialog.
+    let holds = |signal: &&Signal| signal.source == Source::Transcript || newest.source == Source::PaneTitle;
+    if newest.state == State::Working
+        && let Some(open) = signals.clone().filter(|signal| signal.state == State::Blocked).find(holds)
+    {
+        return Some(open);
+    }
     // A failed turn leaves the agent waiting too, but the failure is the news.
     let last_work =
         signals.clone().filter(|signal| signal.state == State::Working).map(|signal| signal.at).max();
@@ -182,6 +189,13 @@ mod tests {
         check(6, &[(PaneTitle, Working, 1), (Hook, Blocked, 5)], (Blocked, Hook));
         check(9, &[(PaneTitle, Working, 1), (Hook, Blocked, 5)], (Working, PaneTitle));
         check(99, &[(Transcript, Working, 1), (Hook, Blocked, 5)], (Blocked, Hook));
+    }
+
+    #[test]
+    fn a_question_or_dialog_does_not_flicker_while_it_opens() {
+        check(6, &[(Transcript, Blocked, 5), (Hook, Working, 6)], (Blocked, Transcript));
+        check(6, &[(Hook, Blocked, 5), (PaneTitle, Working, 6)], (Blocked, Hook));
+        check(6, &[(Hook, Blocked, 5), (Transcript, Working, 6)], (Working, Transcript));
     }
 
     #[test]

@@ -66,8 +66,7 @@ impl Watcher {
         Self { interests, backend: Mutex::new(backend), wanted: Mutex::default(), blind: Mutex::default() }
     }
 
-    /// Replaces what raises `mark`, and answers whether anything new is watched. If so, what it
-    /// covers must be read after this call.
+    /// Replaces what raises `mark`, and answers whether anything new is watched.
     pub fn set(&self, mark: Mark, watches: impl IntoIterator<Item = Watch>) -> bool {
         let watches: HashSet<_> = watches.into_iter().collect();
         if self.wanted.lock().get(&mark).map_or(watches.is_empty(), |before| *before == watches) {

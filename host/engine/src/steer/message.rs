@@ -111,9 +111,7 @@ impl Target {
             self.set_draft_aside()?;
         }
         before_typing()?;
-        // A leading "!" would make the agent run the rest as a shell command, unasked.
-        let guard = if text.trim_start().starts_with('!') { "\u{2060}" } else { "" };
-        tmux::paste(&self.pane, &format!("{guard}{text}"))?;
+        tmux::paste(&self.pane, &padded(text))?;
         let has_landed =
             |sight: &Sight| before.input_box().is_none() || sight.input_box() != Some(InputBox::Empty);
         let pasted = self.wait_until(REACTION, has_landed).ok_or_else(unconfirmed)?;
@@ -134,9 +132,26 @@ impl Target {
                 || sight.inputs_taken.1 > before.inputs_taken.1
                 || (has_left_box && leaves_no_trace)
         };
-        self.wait_until(CONFIRMATION, is_taken).ok_or_else(unconfirmed)?;
+        if self.wait_until(REACTION, is_taken).is_none() {
+            self.enter_again_if_untouched(&pasted, occasion)?;
+            self.wait_until(CONFIRMATION - REACTION, is_taken).ok_or_else(unconfirmed)?;
+        }
         if has_draft {
             self.bring_draft_back()?;
+        }
+        Ok(())
+    }
+
+    /// Claude Code spends the first Enter on removing invisible characters. Text that is still in
+    /// the box has not been sent, so this cannot send it twice.
+    fn enter_again_if_untouched(&self, pasted: &Sight, occasion: Occasion) -> Result<()> {
+        let _typing = self.tracked.typing.lock();
+        let letters =
+            |sight: &Sight| Some(sight.screen.as_ref()?.typed()?.replace(|c: char| !c.is_alphanumeric(), ""));
+        let now = self.look().map_err(|_| unconfirmed())?;
+        let is_untouched = now.input_box() == Some(InputBox::HasText) && letters(&now) == letters(pasted);
+        if is_untouched && self.require_input_open(&now, occasion).is_ok() {
+            tmux::press(&self.pane, &["Enter"])?;
         }
         Ok(())
     }
@@ -172,6 +187,16 @@ impl Target {
         }
         tmux::press(&self.pane, keys)
     }
+}
+
+/// Adds a space where an agent's input box would act on the text instead of sending it: a leading
+/// "!" runs a shell command unasked, a closing "\" turns Enter into a line break, and a closing
+/// `@file` or `$skill` gives Enter to a list of completions.
+fn padded(text: &str) -> String {
+    let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
+    let space = |is_needed| if is_needed { " " } else { "" };
+    let takes_enter = last_word.ends_with('\\') || last_word.starts_with(['@', '$']);
+    [space(text.trim_start().starts_with('!')), text, space(takes_enter)].concat()
 }
 
 pub(super) fn unconfirmed() -> Refusal {
