@@ -90,9 +90,12 @@ fn lock_state(dirs: &Dirs) -> Result<File> {
     std::fs::set_permissions(&dirs.state, std::os::unix::fs::PermissionsExt::from_mode(0o700))
         .cannot_on("protect", &dirs.state)?;
     let lock = File::create(dirs.daemon_lock()).cannot_on("create", &dirs.daemon_lock())?;
-    // One that is just stopping has already withdrawn its address.
-    let is_free =
-        || if lock.try_lock().is_ok() { Some(true) } else { dirs.daemon_address().exists().then_some(false) };
+    // The lock lingers for a moment after a daemon has withdrawn its address, or has been killed.
+    let is_serving = || {
+        let holder: DaemonAddress = serde_json::from_slice(&std::fs::read(dirs.daemon_address()).ok()?).ok()?;
+        grove_engine::process::is_alive(holder.pid.try_into().ok()?).then_some(false)
+    };
+    let is_free = || if lock.try_lock().is_ok() { Some(true) } else { is_serving() };
     match wait_for(Duration::from_secs(2), is_free) {
         Some(true) => Ok(lock),
         _ => Err(RefusalCode::GroveError
