@@ -11,6 +11,7 @@ export interface WireTypes {
   "AgentSummaryView": wire.AgentSummaryView;
   "AgentSummaryView[]": wire.AgentSummaryView[];
   "AnswerText": wire.AnswerText;
+  "AssignedTicketsQuery": wire.AssignedTicketsQuery;
   "AttachInstructionView": wire.AttachInstructionView;
   "AttachTicketRequest": wire.AttachTicketRequest;
   "BaseConflictView": wire.BaseConflictView;
@@ -58,8 +59,11 @@ export interface WireTypes {
   "FindingKind": wire.FindingKind;
   "FindingLimit": wire.FindingLimit;
   "FleetCounts": wire.FleetCounts;
+  "ForwarderTokenView": wire.ForwarderTokenView;
   "GenerationLatencyView": wire.GenerationLatencyView;
   "GitRef": wire.GitRef;
+  "HandoverView": wire.HandoverView;
+  "HandoverView[]": wire.HandoverView[];
   "HealthStatus": wire.HealthStatus;
   "HealthView": wire.HealthView;
   "HookBody": wire.HookBody;
@@ -74,6 +78,7 @@ export interface WireTypes {
   "KillBody": wire.KillBody;
   "LandRequest": wire.LandRequest;
   "LandStrategy": wire.LandStrategy;
+  "LandedView": wire.LandedView;
   "LiveTokensView": wire.LiveTokensView;
   "MergedWorkspaceView": wire.MergedWorkspaceView;
   "MessageBody": wire.MessageBody;
@@ -85,6 +90,8 @@ export interface WireTypes {
   "MoneyView": wire.MoneyView;
   "NonEmpty": wire.NonEmpty;
   "Note": wire.Note;
+  "NotificationTestView": wire.NotificationTestView;
+  "NotificationTestView[]": wire.NotificationTestView[];
   "OptionalRepoQuery": wire.OptionalRepoQuery;
   "PairRequest": wire.PairRequest;
   "PairResultView": wire.PairResultView;
@@ -124,6 +131,7 @@ export interface WireTypes {
   "RemapSessionRequest": wire.RemapSessionRequest;
   "RemoteRef": wire.RemoteRef;
   "RepoQuery": wire.RepoQuery;
+  "RepoTicketRequest": wire.RepoTicketRequest;
   "Runtime": wire.Runtime;
   "SavedWorkspaceView": wire.SavedWorkspaceView;
   "SavedWorkspaceView[]": wire.SavedWorkspaceView[];
@@ -152,10 +160,13 @@ export interface WireTypes {
   "TicketKey": wire.TicketKey;
   "TicketKind": wire.TicketKind;
   "TicketLinkBody": wire.TicketLinkBody;
+  "TicketLinkQuery": wire.TicketLinkQuery;
   "TicketPhaseView": wire.TicketPhaseView;
   "TicketProviderName": wire.TicketProviderName;
   "TicketProviderView": wire.TicketProviderView;
+  "TicketProviderView[]": wire.TicketProviderView[];
   "TicketRef": wire.TicketRef;
+  "TicketRef[]": wire.TicketRef[];
   "TicketSelector": wire.TicketSelector;
   "Timestamp": wire.Timestamp;
   "Title": wire.Title;
@@ -171,6 +182,7 @@ export interface WireTypes {
   "TrustRequest": wire.TrustRequest;
   "TrustView": wire.TrustView;
   "TurnsQuery": wire.TurnsQuery;
+  "UnjudgedView": wire.UnjudgedView;
   "UpdateWorkspaceRequest": wire.UpdateWorkspaceRequest;
   "UsageActivityView": wire.UsageActivityView;
   "UsageBashInsightView": wire.UsageBashInsightView;
@@ -288,6 +300,12 @@ export const routeTable = {
   getPhase: {"name":"getPhase","method":"GET","path":"/workspaces/{id}/phase","access":"session","answer":"PhaseView | null","body":null,"paged":false,"query":null,"transport":"json"},
   /** Report a phase. */
   setPhase: {"name":"setPhase","method":"POST","path":"/workspaces/{id}/phase","access":"session","answer":"PhaseView","body":"SetPhaseRequest","paged":false,"query":null,"transport":"json"},
+  /** Which live workspaces would conflict with each other or with their base, uncommitted work included. */
+  getConflicts: {"name":"getConflicts","method":"GET","path":"/conflicts","access":"session","answer":"ConflictsView","body":null,"paged":false,"query":"OptionalRepoQuery","transport":"json"},
+  /** Squash, merge or rebase the workspace's commits into its base branch. Nothing is pushed. */
+  landWorkspace: {"name":"landWorkspace","method":"POST","path":"/workspaces/{id}/land","access":"session","answer":"LandedView","body":"LandRequest","paged":false,"query":null,"transport":"json"},
+  /** Hold a message that asks the agent to rebase onto its base and resolve the conflicts. */
+  askToRebase: {"name":"askToRebase","method":"POST","path":"/workspaces/{id}/ask-to-rebase","access":"session","answer":null,"body":null,"paged":false,"query":null,"transport":"json"},
   /** Send a message. 204 means that the agent took it; a held message is 202. */
   sendMessage: {"name":"sendMessage","method":"POST","path":"/workspaces/{id}/message","access":"session","answer":null,"body":"MessageBody","paged":false,"query":null,"transport":"json"},
   /** Stop the agent's current turn. */
@@ -340,6 +358,32 @@ export const routeTable = {
   getUsageProgress: {"name":"getUsageProgress","method":"GET","path":"/usage/progress","access":"session","answer":"UsageProgressView","body":null,"paged":false,"query":null,"transport":"json"},
   /** Bring the usage index up to date now. */
   refreshUsage: {"name":"refreshUsage","method":"POST","path":"/usage/refresh","access":"session","answer":"UsageRefreshView","body":"UsageRefreshBody","paged":false,"query":null,"transport":"json"},
+  /** The ticket providers that a repo has enabled. No tracker is asked. */
+  listTicketProviders: {"name":"listTicketProviders","method":"GET","path":"/tickets/providers","access":"session","answer":"TicketProviderView[]","body":null,"paged":false,"query":"RepoQuery","transport":"json"},
+  /** A repo's tickets that are assigned to the tokens' accounts. */
+  listAssignedTickets: {"name":"listAssignedTickets","method":"GET","path":"/tickets/assigned","access":"session","answer":"TicketRef[]","body":null,"paged":false,"query":"AssignedTicketsQuery","transport":"json"},
+  /** One ticket, as its tracker has it now. */
+  getTicket: {"name":"getTicket","method":"GET","path":"/tickets/{provider}/{ticket_id}","access":"session","answer":"TicketRef","body":null,"paged":false,"query":"RepoQuery","transport":"json"},
+  /** The ticket that a link names, as its tracker has it now. */
+  resolveTicket: {"name":"resolveTicket","method":"POST","path":"/tickets/resolve","access":"session","answer":"TicketRef","body":"RepoTicketRequest","paged":false,"query":null,"transport":"json"},
+  /** Attach a ticket, by selector or by link. */
+  attachTicket: {"name":"attachTicket","method":"POST","path":"/workspaces/{id}/tickets","access":"session","answer":"WorkspaceStateView","body":"AttachTicketRequest","paged":false,"query":null,"transport":"json"},
+  /** Detach a ticket. */
+  detachTicket: {"name":"detachTicket","method":"DELETE","path":"/workspaces/{id}/tickets/{provider}/{ticket_id}","access":"session","answer":"WorkspaceStateView","body":null,"paged":false,"query":null,"transport":"json"},
+  /** Detach the ticket that a link names. */
+  detachTicketByLink: {"name":"detachTicketByLink","method":"DELETE","path":"/workspaces/{id}/tickets","access":"session","answer":"WorkspaceStateView","body":null,"paged":false,"query":"TicketLinkQuery","transport":"json"},
+  /** Assign an issue to the token's account, and start a workspace for it unless it has one. */
+  handOverTicket: {"name":"handOverTicket","method":"POST","path":"/tickets/handover","access":"session","answer":"WorkspaceStateView","body":"RepoTicketRequest","paged":false,"query":null,"transport":"json"},
+  /** Take the token's account off an issue. Its workspace stays. */
+  handBackTicket: {"name":"handBackTicket","method":"POST","path":"/tickets/handback","access":"session","answer":null,"body":"RepoTicketRequest","paged":false,"query":null,"transport":"json"},
+  /** Issues that were handed to Grove. */
+  listHandovers: {"name":"listHandovers","method":"GET","path":"/tickets/owned","access":"session","answer":"HandoverView[]","body":null,"paged":false,"query":null,"transport":"json"},
+  /** Act on a new comment. A command that is refused or ignored is an outcome, not an error. */
+  reportIssueOpsEvent: {"name":"reportIssueOpsEvent","method":"POST","path":"/issue-ops/events","access":"forwarder","answer":"IssueOpsOutcome","body":"IssueOpsEvent","paged":false,"query":null,"transport":"json"},
+  /** Make the forwarder's token. Any earlier one stops working. */
+  mintForwarderToken: {"name":"mintForwarderToken","method":"POST","path":"/issue-ops/token","access":"local","answer":"ForwarderTokenView","body":null,"paged":false,"query":null,"transport":"json"},
+  /** Send a test through each enabled notification channel. */
+  testNotifications: {"name":"testNotifications","method":"POST","path":"/notifications/test","access":"local","answer":"NotificationTestView[]","body":null,"paged":false,"query":null,"transport":"json"},
   /** Ask to pair a device. */
   startPairing: {"name":"startPairing","method":"POST","path":"/auth/pair","access":"open","answer":"PairingChallengeView","body":"PairRequest","paged":false,"query":null,"transport":"json"},
   /** Poll a pairing. The first poll after approval carries the token. */

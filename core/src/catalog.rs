@@ -1,10 +1,7 @@
 //! Every wire type by name, for callers that choose one at run time.
 
 use crate::shape::{Object, Shape};
-use crate::{
-    AttachTicketRequest, ConflictsView, DaemonAddress, ErrorEnvelope, IssueOpsEvent, IssueOpsOutcome,
-    LandRequest, TicketProviderView, Timestamp, Wire, names, routes,
-};
+use crate::{DaemonAddress, ErrorEnvelope, Timestamp, Wire, names, routes};
 
 /// Lists the types that no route reaches. The rest are found by walking the route table.
 macro_rules! unrouted {
@@ -19,14 +16,8 @@ macro_rules! unrouted {
 }
 
 unrouted! {
-    AttachTicketRequest,
-    ConflictsView,
     DaemonAddress,
     ErrorEnvelope,
-    IssueOpsEvent,
-    IssueOpsOutcome,
-    LandRequest,
-    TicketProviderView,
 }
 
 /// Each type with its name in TypeScript, such as `Title` or `WorkspaceStateView[]`.

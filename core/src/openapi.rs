@@ -31,6 +31,7 @@ pub fn document() -> Value {
             "securitySchemes": {
                 "session": bearer("A paired device's token."),
                 "hook": bearer("The token given to agents' hooks."),
+                "forwarder": bearer("The token given to the workflow that forwards issue comments."),
                 "local": bearer("The token in the state directory, which only the user's own processes can read."),
             },
         },
@@ -96,6 +97,7 @@ fn security(access: Access) -> Value {
         Access::Open => json!([]),
         Access::Session => json!([{ "session": [] }, { "local": [] }]),
         Access::Hook => json!([{ "hook": [] }]),
+        Access::Forwarder => json!([{ "forwarder": [] }, { "session": [] }, { "local": [] }]),
         Access::Local => json!([{ "local": [] }]),
     }
 }
@@ -120,6 +122,9 @@ fn responses(row: &Row, answer: &Schema) -> Value {
                 },
             }),
         ),
+        Transport::Json if row.name == routes::ReportIssueOpsEvent::ROW.name => {
+            answers("202", json!({ "description": "What was done.", "content": content }))
+        }
         Transport::Json => answers("200", json!({ "description": "The answer.", "content": content })),
         Transport::Events => answers(
             "200",

@@ -32,6 +32,8 @@ pub enum Access {
     Session,
     /// The hook token alone.
     Hook,
+    /// The issue-ops forwarder's token, which no other route takes, or whatever `Session` takes.
+    Forwarder,
     /// Only the credential that the user's own processes can read from the state directory.
     Local,
 }
@@ -217,6 +219,13 @@ routes! {
     /// Report a phase.
     SetPhase = Session Post "/workspaces/{id}/phase" ((), SetPhaseRequest) -> Json<PhaseView>;
 
+    /// Which live workspaces would conflict with each other or with their base, uncommitted work included.
+    GetConflicts = Session Get "/conflicts" (OptionalRepoQuery, ()) -> Json<ConflictsView>;
+    /// Squash, merge or rebase the workspace's commits into its base branch. Nothing is pushed.
+    LandWorkspace = Session Post "/workspaces/{id}/land" ((), LandRequest) -> Json<LandedView>;
+    /// Hold a message that asks the agent to rebase onto its base and resolve the conflicts.
+    AskToRebase = Session Post "/workspaces/{id}/ask-to-rebase" ((), ()) -> Json<()>;
+
     /// Send a message. 204 means that the agent took it; a held message is 202.
     SendMessage = Session Post "/workspaces/{id}/message" ((), MessageBody) -> Json<()>;
     /// Stop the agent's current turn.
@@ -271,6 +280,33 @@ routes! {
     GetUsageProgress = Session Get "/usage/progress" ((), ()) -> Json<UsageProgressView>;
     /// Bring the usage index up to date now.
     RefreshUsage = Session Post "/usage/refresh" ((), UsageRefreshBody) -> Json<UsageRefreshView>;
+
+    /// The ticket providers that a repo has enabled. No tracker is asked.
+    ListTicketProviders = Session Get "/tickets/providers" (RepoQuery, ()) -> Json<Vec<TicketProviderView>>;
+    /// A repo's tickets that are assigned to the tokens' accounts.
+    ListAssignedTickets = Session Get "/tickets/assigned" (AssignedTicketsQuery, ()) -> Json<Vec<TicketRef>>;
+    /// One ticket, as its tracker has it now.
+    GetTicket = Session Get "/tickets/{provider}/{ticket_id}" (RepoQuery, ()) -> Json<TicketRef>;
+    /// The ticket that a link names, as its tracker has it now.
+    ResolveTicket = Session Post "/tickets/resolve" ((), RepoTicketRequest) -> Json<TicketRef>;
+    /// Attach a ticket, by selector or by link.
+    AttachTicket = Session Post "/workspaces/{id}/tickets" ((), AttachTicketRequest) -> Json<WorkspaceStateView>;
+    /// Detach a ticket.
+    DetachTicket = Session Delete "/workspaces/{id}/tickets/{provider}/{ticket_id}" ((), ()) -> Json<WorkspaceStateView>;
+    /// Detach the ticket that a link names.
+    DetachTicketByLink = Session Delete "/workspaces/{id}/tickets" (TicketLinkQuery, ()) -> Json<WorkspaceStateView>;
+    /// Assign an issue to the token's account, and start a workspace for it unless it has one.
+    HandOverTicket = Session Post "/tickets/handover" ((), RepoTicketRequest) -> Json<WorkspaceStateView>;
+    /// Take the token's account off an issue. Its workspace stays.
+    HandBackTicket = Session Post "/tickets/handback" ((), RepoTicketRequest) -> Json<()>;
+    /// Issues that were handed to Grove.
+    ListHandovers = Session Get "/tickets/owned" ((), ()) -> Json<Vec<HandoverView>>;
+    /// Act on a new comment. A command that is refused or ignored is an outcome, not an error.
+    ReportIssueOpsEvent = Forwarder Post "/issue-ops/events" ((), IssueOpsEvent) -> Json<IssueOpsOutcome>;
+    /// Make the forwarder's token. Any earlier one stops working.
+    MintForwarderToken = Local Post "/issue-ops/token" ((), ()) -> Json<ForwarderTokenView>;
+    /// Send a test through each enabled notification channel.
+    TestNotifications = Local Post "/notifications/test" ((), ()) -> Json<Vec<NotificationTestView>>;
 
     /// Ask to pair a device.
     StartPairing = Open Post "/auth/pair" ((), PairRequest) -> Json<PairingChallengeView>;

@@ -110,3 +110,52 @@ pub struct IssueOpsOutcome {
     pub code: Option<String>,
     pub workspace_id: Option<WorkspaceId>,
 }
+
+#[wire]
+pub struct AssignedTicketsQuery {
+    pub repo: String,
+    /// Absent: every enabled provider that has a token.
+    #[serde(default)]
+    pub provider: Option<TicketProviderName>,
+    /// `open` by default. Also `closed`, `all`, or the name of a Linear state.
+    #[serde(default)]
+    pub status: Option<String>,
+}
+
+#[wire]
+pub struct TicketLinkQuery {
+    #[serde(rename = "ref")]
+    pub link: NonEmpty,
+}
+
+#[wire(strict)]
+pub struct RepoTicketRequest {
+    pub repo_root: String,
+    /// A URL, `42`, `#42`, `ENG-123` or `owner/repo#42`.
+    #[serde(rename = "ref")]
+    pub link: NonEmpty,
+}
+
+/// An issue that was handed to Grove by assigning it.
+#[wire]
+pub struct HandoverView {
+    /// Such as `github:owner/repo#42`.
+    pub ticket: String,
+    /// Null until a workspace has started.
+    pub workspace_id: Option<WorkspaceId>,
+    pub attempts: u64,
+    /// Why the last attempt failed.
+    pub error: Option<String>,
+}
+
+#[wire]
+pub struct ForwarderTokenView {
+    pub token: String,
+}
+
+#[wire]
+pub struct NotificationTestView {
+    pub channel: String,
+    /// Null when the service took the test.
+    pub error: Option<String>,
+}

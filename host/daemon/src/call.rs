@@ -21,7 +21,7 @@ use crate::{App, crashed, reply};
 
 pub(crate) struct Call<R: Route> {
     pub app: Arc<App>,
-    /// Absent on open and hook routes.
+    /// Absent on open and hook routes, and for the forwarder.
     pub caller: Option<Caller>,
     pub query: R::Query,
     pub body: R::Body,
@@ -154,8 +154,9 @@ fn authenticate(app: &App, access: Access, headers: &HeaderMap) -> Result<Option
     let caller = match (access, bearer(headers)) {
         (Access::Open, _) => return Ok(None),
         (Access::Hook, token) => return auth.require_hook_token(token.unwrap_or_default()).map(|()| None),
-        (Access::Session | Access::Local, Some(token)) => auth.identify(token)?,
-        (Access::Session | Access::Local, None) => {
+        (Access::Forwarder, Some(token)) if app.integrations.is_forwarder(token)? => return Ok(None),
+        (Access::Session | Access::Forwarder | Access::Local, Some(token)) => auth.identify(token)?,
+        (Access::Session | Access::Forwarder | Access::Local, None) => {
             return Err(RefusalCode::AuthMissing
                 .because("this route needs a bearer token")
                 .hint("pair with POST /auth/pair"));

@@ -18,6 +18,7 @@ use tokio::sync::watch;
 /// What every handler shares.
 struct App {
     engine: Arc<Engine>,
+    integrations: Arc<grove_integrations::Integrations>,
     started_at: Timestamp,
     hub: Arc<streams::Hub>,
     panes: streams::Panes,
@@ -30,6 +31,7 @@ impl App {
         Self {
             started_at: grove_engine::clock::now(),
             hub: streams::Hub::on(engine.board()),
+            integrations: grove_integrations::Integrations::start(engine.clone()),
             panes: streams::Panes::default(),
             stopping: watch::Sender::new(false),
             engine,

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{Context, Result};
 
-pub(crate) fn sha256_hex(content: impl AsRef<[u8]>) -> String {
+pub fn sha256_hex(content: impl AsRef<[u8]>) -> String {
     Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -22,6 +22,6 @@ pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
     Ok(bytes)
 }
 
-pub(crate) fn random_secret() -> Result<String> {
+pub fn random_secret() -> Result<String> {
     Ok(base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(random_bytes::<32>()?))
 }

@@ -23,7 +23,7 @@ impl<T, E: Display> Context<T> for Result<T, E> {
 }
 
 /// For clean-up that must not hide the outcome of the work before it.
-pub(crate) fn log_failure<T>(outcome: Result<T>) -> Option<T> {
+pub fn log_failure<T>(outcome: Result<T>) -> Option<T> {
     outcome.inspect_err(|refusal| tracing::warn!("{refusal}")).ok()
 }
 

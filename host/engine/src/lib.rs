@@ -7,7 +7,7 @@ mod agents;
 mod auth;
 pub mod clock;
 pub mod config;
-mod digest;
+pub mod digest;
 mod dirs;
 mod failure;
 pub mod files;
@@ -17,10 +17,12 @@ mod phase;
 pub mod process;
 mod projects;
 mod reads;
+mod review;
 mod runner;
 mod shelf;
 mod steer;
 mod store;
+mod tickets;
 mod tmux;
 mod verbs;
 
@@ -30,7 +32,7 @@ use std::sync::Arc;
 pub use agents::HookEvent;
 pub use auth::{Auth, Caller};
 pub use dirs::Dirs;
-pub use failure::{Context, Result};
+pub use failure::{Context, Result, log_failure};
 pub use fleet::{Board, Depth, HeldHook, Listener, News, Snapshot};
 pub use git::main_checkout;
 use grove_history::History;
@@ -50,9 +52,11 @@ pub struct Engine {
     auth: Auth,
     history: Arc<History>,
     fleet: fleet::Fleet,
+    review: review::Review,
     verbs: runner::Runner,
     steering: runner::Runner,
     user_config: RwLock<Arc<config::Config>>,
+    integration_settings: RwLock<Arc<config::IntegrationSettings>>,
     projects_turn: Mutex<()>,
     /// Held from choosing a new workspace's names until they are stored.
     naming: Mutex<()>,
@@ -78,9 +82,11 @@ impl Engine {
             auth,
             history: History::open(&dirs.state),
             fleet: fleet::Fleet::new(engine.clone()),
+            review: review::Review::default(),
             verbs: runner::Runner::new("grove-verb", VERBS_AT_ONCE),
             steering: runner::Runner::new("grove-steer", STEERING_AT_ONCE),
             user_config: RwLock::default(),
+            integration_settings: RwLock::default(),
             projects_turn: Mutex::default(),
             naming: Mutex::default(),
             dirs,
@@ -95,6 +101,7 @@ impl Engine {
         engine.share_links();
         engine.start_refreshers()?;
         engine.recover();
+        engine.clear_interrupted_landings();
         Ok(engine)
     }
 

@@ -119,6 +119,10 @@ impl Engine {
             |repo: &Path| Repo::at(repo).and_then(|_| self.repo_config(repo)).map(|loaded| loaded.config);
         let configs: BTreeMap<_, _> = repos.into_iter().map(|repo| (repo, load(repo))).collect();
 
+        let loaded =
+            configs.iter().filter_map(|(repo, config)| Some((repo.as_path(), config.as_ref().ok()?)));
+        self.share_integration_settings(loaded);
+
         // The default homes are read even where no agent is configured to use them.
         let builtin = agents::builtin().into_iter().filter_map(|agent| serde_json::from_value(agent).ok());
         let configured = std::iter::once(&*user_config)

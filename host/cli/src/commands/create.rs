@@ -13,7 +13,12 @@ use crate::{Context, Result, select};
 /// Start an agent on a new branch, in a worktree and tmux session of its own.
 #[derive(clap::Args)]
 pub struct Args {
-    title: Title,
+    /// Default with --ticket: the ticket's own title.
+    #[arg(required_unless_present = "ticket")]
+    title: Option<Title>,
+    /// Attach this ticket, and name the branch after it: a URL, 42, ENG-123 or owner/repo#42.
+    #[arg(long)]
+    ticket: Option<NonEmpty>,
     /// Which configured agent to run.
     #[arg(short, long, default_value = "claude")]
     agent: NonEmpty,
@@ -60,10 +65,11 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let base_ref = args.base.unwrap_or_else(GitRef::head);
+    let (title, ticket) = super::tickets::for_create(context, args.title, args.ticket)?;
     let request = CreateWorkspaceRequest {
         repo_root: Some(select::require_repo()?),
         agent_name: args.agent,
-        title: args.title,
+        title,
         description: args.description,
         model: args.model,
         branch_plan: match (args.branch, args.checkout, args.track) {
@@ -76,7 +82,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         runtime: args.runtime,
         brief: (args.brief || args.no_brief).then_some(args.brief),
         skip_init: args.no_init,
-        ticket: None,
+        ticket,
         initial_prompt: args.prompt,
         resume_session_id: args.resume_session,
         project_cwd: args.project_cwd,

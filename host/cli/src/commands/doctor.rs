@@ -7,7 +7,11 @@ use crate::{Context, Result};
 
 /// Check that Grove has what it needs.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Also send a test through each notification channel.
+    #[arg(long)]
+    notify: bool,
+}
 
 #[derive(serde::Serialize)]
 struct Check {
@@ -28,7 +32,7 @@ fn check(name: &str, status: Status, detail: impl Into<String>) -> Check {
     Check { name: name.into(), status, detail: detail.into() }
 }
 
-pub fn run(_: Args, context: &Context) -> Result<()> {
+pub fn run(args: Args, context: &Context) -> Result<()> {
     let mut checks = vec![
         program("git", "--version", (2, 38), Status::Failed, ""),
         program("tmux", "-V", (3, 2), Status::Failed, ""),
@@ -37,6 +41,9 @@ pub fn run(_: Args, context: &Context) -> Result<()> {
     match super::config::in_force(context) {
         Ok(config) => checks.extend(configured(&config)),
         Err(refusal) => checks.push(check("config", Status::Failed, refusal.message)),
+    }
+    if args.notify {
+        checks.extend(notifications(context)?);
     }
     checks.push(match context.running_daemon() {
         Some(daemon) if daemon.version == VERSION => {
@@ -71,6 +78,20 @@ fn program(name: &str, flag: &str, least: (u32, u32), if_unfit: Status, purpose:
         Some(version) if version >= least => check(name, Status::Ok, said),
         _ => check(name, if_unfit, format!("{said}; install {}.{} or later{purpose}", least.0, least.1)),
     }
+}
+
+/// The daemon sends them, since its environment has the tokens that count.
+fn notifications(context: &Context) -> Result<Vec<Check>> {
+    let tests = context.client()?.send::<contracts::routes::TestNotifications>(&[], &())?;
+    if tests.is_empty() {
+        let advice = "set notifications.enabled, and enable a channel";
+        return Ok(vec![check("notifications", Status::Failed, advice)]);
+    }
+    let outcome = |test: contracts::NotificationTestView| match test.error {
+        None => check(&test.channel, Status::Ok, "took a test notification"),
+        Some(error) => check(&test.channel, Status::Failed, error),
+    };
+    Ok(tests.into_iter().map(outcome).collect())
 }
 
 fn configured(config: &Config) -> Vec<Check> {

@@ -6,6 +6,7 @@ mod auth;
 mod code;
 mod completions;
 mod config;
+mod conflicts;
 mod create;
 mod daemon;
 mod debug;
@@ -15,6 +16,7 @@ mod fleet;
 mod hook;
 mod interrupt;
 mod kill;
+mod land;
 mod ls;
 mod message;
 mod pause;
@@ -28,6 +30,7 @@ mod search;
 mod sessions;
 mod shell;
 mod show;
+mod tickets;
 mod trust;
 mod update;
 mod usage;
@@ -75,6 +78,8 @@ commands! {
     Wait => wait,
     Phase => phase,
     Diff => diff,
+    Conflicts => conflicts,
+    Land => land,
     Shell => shell,
     Code => code,
     Update => update,
@@ -85,6 +90,7 @@ commands! {
     Saved => saved,
     Restore => restore,
     Prune => prune,
+    Tickets => tickets,
     Sessions => sessions,
     Search => search,
     Usage => usage,

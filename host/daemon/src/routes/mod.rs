@@ -4,8 +4,10 @@ mod auth;
 mod daemon;
 mod lifecycle;
 mod reads;
+mod review;
 mod sessions;
 mod steering;
+mod tickets;
 mod usage;
 
 use std::sync::Arc;
@@ -21,8 +23,10 @@ const TOPICS: &[fn(Routes) -> Routes] = &[
     daemon::mount,
     lifecycle::mount,
     reads::mount,
+    review::mount,
     sessions::mount,
     steering::mount,
+    tickets::mount,
     usage::mount,
     streams::mount,
 ];

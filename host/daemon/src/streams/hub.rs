@@ -44,6 +44,7 @@ impl Hub {
         let missed = board.subscribe(move |news| match news {
             News::Event(event) => shared.push(event.seq, super::frame(event)),
             News::Credentials => shared.credentials.send_replace(()),
+            News::Settings(_) => {}
         });
         let mut ring = hub.ring.lock();
         ring.newest = ring.newest.max(missed);

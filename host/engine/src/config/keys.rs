@@ -25,6 +25,7 @@ macro_rules! sections {
     (@default) => { Default::default() };
     (@default $default:expr) => { $default };
 }
+pub(super) use sections;
 
 /// A section of the reference's configuration that Grove accepts and does not act on.
 type Unused = Map<String, Value>;
@@ -42,6 +43,7 @@ sections! {
         agents: Vec<AgentConfig>,
         worktree: WorktreeConfig,
         init_script: InitScriptConfig,
+        land: LandConfig,
         tmux: TmuxConfig,
         hooks: HooksConfig,
         brief: BriefConfig,
@@ -50,9 +52,9 @@ sections! {
         web: WebConfig,
         usage: grove_history::Settings,
         container: Unused,
-        tickets: Unused,
-        issueops: Unused,
-        notifications: Unused,
+        tickets: super::TicketsConfig,
+        issueops: super::IssueOpsConfig,
+        notifications: super::NotificationsConfig,
         channels: Unused,
         permission: Unused,
         mewbo: Unused,
@@ -96,6 +98,12 @@ sections! {
         /// Also run on resume, restore and respawn.
         run_on_resume: bool,
         applies_to: AppliesTo = AppliesTo::All,
+    }
+
+    LandConfig {
+        /// Shell text that must succeed in a workspace's worktree before it lands.
+        check: Option<String>,
+        check_timeout_seconds: u64 = 900,
     }
 
     TmuxConfig {
@@ -193,9 +201,6 @@ impl Config {
         let features = [
             ("container", is_on(&self.container)),
             ("container.egress", self.container.contains_key("egress")),
-            ("tickets", has_on(&self.tickets)),
-            ("issueops", is_on(&self.issueops)),
-            ("notifications", is_on(&self.notifications)),
             ("channels", is_on(&self.channels)),
             ("permission", is_on(&self.permission)),
             ("telemetry", has_on(&self.telemetry)),

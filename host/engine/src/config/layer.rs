@@ -76,6 +76,10 @@ impl Layer {
         if let Some(index) = config.agents.iter().position(|agent| agent.name.is_empty()) {
             return Err(fault(&self.source, format!("agents[{index}] needs a name")));
         }
+        if config.tickets.env_file.is_some() && config.tickets.env_command.is_some() {
+            let both = fault(&self.source, "tickets has both env_file and env_command");
+            return Err(both.hint("keep one of them"));
+        }
         if config.init_script.inline.is_some() && config.init_script.path.is_some() {
             return Err(fault(&self.source, "init_script has both inline and path").hint("keep one of them"));
         }

@@ -17,7 +17,8 @@ pub(super) fn resolve(layers: &[&Layer], variable: &dyn Fn(&str) -> Option<Strin
             named.push(agent["name"].clone());
             merge_agent(&mut agents, agent);
         }
-        release_script(&mut keys, &layer);
+        release_pair(&mut keys, &layer, "init_script", ["inline", "path"]);
+        release_pair(&mut keys, &layer, "tickets", ["env_file", "env_command"]);
         merge_objects(&mut keys, layer);
     }
     if keys.get("builtin_agents") == Some(&Value::Bool(false)) {
@@ -48,13 +49,13 @@ fn merge_agent(agents: &mut Vec<Value>, agent: Value) {
     }
 }
 
-/// The highest layer that names `inline` or `path`, even as null, owns both.
-fn release_script(keys: &mut Map<String, Value>, layer: &Map<String, Value>) {
-    let is_script = |key: &String| key == "inline" || key == "path";
-    if layer.get("init_script").and_then(Value::as_object).is_some_and(|script| script.keys().any(is_script))
-        && let Some(Value::Object(below)) = keys.get_mut("init_script")
+/// The highest layer that names either of two keys that exclude each other, even as null, owns both.
+fn release_pair(keys: &mut Map<String, Value>, layer: &Map<String, Value>, section: &str, pair: [&str; 2]) {
+    let is_in_pair = |key: &String| pair.contains(&key.as_str());
+    if layer.get(section).and_then(Value::as_object).is_some_and(|above| above.keys().any(is_in_pair))
+        && let Some(Value::Object(below)) = keys.get_mut(section)
     {
-        below.retain(|key, _| !is_script(key));
+        below.retain(|key, _| !is_in_pair(key));
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Files are read at each use, so a change needs no restart.
 
+mod integrations;
 mod keys;
 mod layer;
 mod merge;
@@ -10,6 +11,7 @@ mod trust;
 use std::path::{Path, PathBuf};
 
 use contracts::{Refusal, RefusalCode, TrustItemView, TrustView};
+pub use integrations::*;
 pub use keys::*;
 use layer::Layer;
 
@@ -114,12 +116,13 @@ impl Config {
     }
 }
 
-pub(crate) fn fill_in_repo(text: &str, repo: &Path) -> String {
+pub fn fill_in_repo(text: &str, repo: &Path) -> String {
     text.replace("${repo}", &text_of(repo)).replace("${repo_name}", &crate::projects::name_of(repo))
 }
 
 fn cascade(user: &Layer, repo: &[Layer]) -> Result<Config> {
-    let variables = grove_variables().filter_map(|(name, value)| Layer::of_variable(&name, &value));
+    let variables = declared_variables().chain(grove_variables());
+    let variables = variables.filter_map(|(name, value)| Layer::of_variable(&name, &value));
     let variables = variables.collect::<Result<Vec<_>>>()?;
     let layers: Vec<_> = std::iter::once(user).chain(repo).chain(&variables).collect();
     merge::resolve(&layers, &|name| std::env::var(name).ok())

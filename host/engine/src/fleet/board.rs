@@ -10,12 +10,14 @@ use contracts::{
 use parking_lot::Mutex;
 
 use crate::clock::now;
+use crate::config::IntegrationSettings;
 
 /// What subscribers hear. They are called in order under the board's lock, so they must be quick.
 pub enum News<'a> {
     Event(&'a DashboardEvent),
     /// A token may have been revoked.
     Credentials,
+    Settings(&'a IntegrationSettings),
 }
 
 type Subscriber = Box<dyn Fn(&News) + Send>;
@@ -71,6 +73,10 @@ impl Board {
     /// By repo, then status, then the most recently updated.
     pub fn list(&self, wanted: impl Fn(&WorkspaceStateView) -> bool) -> Vec<WorkspaceStateView> {
         self.state.lock().list().into_iter().filter(|workspace| wanted(workspace)).cloned().collect()
+    }
+
+    pub fn rows(&self) -> Vec<WorkspaceActivityView> {
+        self.state.lock().rows.clone()
     }
 
     pub fn read<T>(&self, id: &str, part: impl FnOnce(&WorkspaceActivityView) -> T) -> crate::Result<T> {
@@ -132,6 +138,10 @@ impl Board {
 
     pub(super) fn announce(&self, id: &WorkspaceId, repo_root: &str, event: &str, detail: &[(&str, &str)]) {
         self.state.lock().announce(id, repo_root, event, detail);
+    }
+
+    pub(crate) fn settings_changed(&self, settings: &IntegrationSettings) {
+        self.state.lock().subscribers.iter().for_each(|subscriber| subscriber(&News::Settings(settings)));
     }
 
     pub(crate) fn credentials_changed(&self) {

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use contracts::{
-    BranchPlan, BranchProvenance, CreateWorkspaceRequest, Fault, InitStatus, RefusalCode, Runtime,
-    WorkspaceId, WorkspaceStateView,
+    BranchProvenance, CreateWorkspaceRequest, Fault, InitStatus, RefusalCode, Runtime, WorkspaceId,
+    WorkspaceStateView,
 };
 
 use super::plan::{Planner, free_port};
@@ -53,7 +53,7 @@ impl Engine {
         let (agent_record, held) = self.first_conversation(request, config, agent, &repo.root)?;
 
         let at = now();
-        let draft = |plan: &super::plan::Plan, port| Record {
+        let draft = |plan: &super::plan::Plan, tickets, port| Record {
             id: id.clone(),
             stage: Stage::Creating,
             title: request.title.to_string(),
@@ -63,14 +63,15 @@ impl Engine {
             place: plan.place.clone(),
             agent: agent_record,
             tmux_session: plan.tmux_session.clone(),
-            tickets: Vec::new(),
+            tickets,
             extras: Extras { port: Some(port), request_hash, held, ..Extras::default() },
         };
         let made = repo.exclusively(|| {
             let naming = self.naming.lock();
             let others = self.store.all();
             let plan = Planner { request, repo: &repo, config, dirs: &self.dirs, at }.plan(&others)?;
-            let record = self.store.insert(draft(&plan, free_port(&others)?))?;
+            let tickets = config.tickets.at_creation(request, &plan.place.branch)?;
+            let record = self.store.insert(draft(&plan, tickets, free_port(&others)?))?;
             drop(naming);
             repo.exclude(&own_paths(&record))?;
             let Some((options, start)) = &plan.checkout else { return Ok((record, None)) };
@@ -210,11 +211,7 @@ fn require_supported(request: &CreateWorkspaceRequest, config: &Config, agent: &
         return Err(unavailable("Grove cannot run workspaces in containers".into())
             .hint("ask for the host runtime, or set container.enabled to false"));
     }
-    match (&request.ticket, &request.branch_plan) {
-        (Some(ticket), BranchPlan::Auto { .. }) => Err(RefusalCode::TicketProviderNotConfigured
-            .because(format!("ticket: Grove has no connection to {}", ticket.provider))),
-        _ => Ok(()),
-    }
+    Ok(())
 }
 
 /// Exclude patterns for what Grove puts inside a checkout.

@@ -63,7 +63,15 @@ impl Planner<'_> {
         };
         let checkout = match &self.request.branch_plan {
             BranchPlan::Auto { base_ref } => {
-                Some(self.new_branch(&mut place, &auto_branch(&name), base_ref, false)?)
+                let branch = match &self.request.ticket {
+                    Some(ticket) => {
+                        let stem =
+                            format!("{}-{}", config.tickets.branch_key(ticket)?, slug(&self.request.title));
+                        unused(&auto_branch(&stem), |branch| repo.branch_tip(branch).is_none())
+                    }
+                    None => auto_branch(&name),
+                };
+                Some(self.new_branch(&mut place, &branch, base_ref, false)?)
             }
             BranchPlan::NewNamed { name, base_ref } => {
                 Some(self.new_branch(&mut place, name, base_ref, false)?)

@@ -50,7 +50,7 @@ impl Engine {
         self.view(id)
     }
 
-    fn editable(&self, id: &str) -> Result<Arc<Record>> {
+    pub(crate) fn editable(&self, id: &str) -> Result<Arc<Record>> {
         let record = self.store.listed(id)?;
         match self.status_now(id)? {
             WorkspaceStatus::Orphaned => {
