@@ -7,6 +7,7 @@ import {
 } from '@grove/contracts';
 import { useSyncExternalStore } from 'react';
 import { allRows } from '../fleet/standing';
+import { refreshForecast } from '../review/forecast';
 import { Store, useStore } from '../ui/store';
 import { visible } from '../ui/visibility';
 import { api } from './client';
@@ -42,6 +43,7 @@ function take(event: DashboardEvent): void {
 
   if (isReturn) queries.invalidateQueries();
   if (event.workspace_id) refreshWorkspace(event.workspace_id);
+  if (event.workspace_id) refreshForecast();
   if (event.kind === 'workspace_changed') queries.invalidateQueries({ queryKey: ['saved'] });
 }
 

@@ -1,6 +1,7 @@
 import type { WorkspaceActivityView } from '@grove/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
+import { ConflictBadge } from '../review/Conflicts';
 import { Ago } from '../ui/Ago';
 import { baseName } from '../ui/format';
 import { Changes, Cost, Phase, StandingBadge, TodoProgress } from './figures';
@@ -27,6 +28,7 @@ export const AttentionCard = memo(({ row }: { row: WorkspaceActivityView }) => (
         <Phase row={row} />
         <TodoProgress row={row} />
         <Changes row={row} />
+        <ConflictBadge row={row} />
         <Cost row={row} />
         <Ago at={activityOf(row)?.last_event_at} />
       </div>

@@ -1,6 +1,8 @@
 import type { WorkspaceActivityView } from '@grove/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
+import { ConflictBadge } from '../review/Conflicts';
+import { TicketChips } from '../tickets/TicketChip';
 import { Ago } from '../ui/Ago';
 import { Changes, Cost, Distance, Phase, StandingBadge, TodoProgress } from './figures';
 import { activityOf, hrefOf, taskOf } from './standing';
@@ -14,9 +16,13 @@ export const WorkspaceRow = memo(({ row }: { row: WorkspaceActivityView }) => (
       <div className="row-subject">
         <div className="row">
           <span className="list-title clip">{row.state.title}</span>
+          <TicketChips tickets={row.state.ticket_refs} />
           <span className="muted small numeric">{row.state.agent_name}</span>
         </div>
-        <div className="muted small clip">{taskOf(row) ?? row.state.branch}</div>
+        <div className="row">
+          <ConflictBadge row={row} />
+          <span className="muted small clip">{taskOf(row) ?? row.state.branch}</span>
+        </div>
       </div>
       <div className="row-figures muted small">
         <div>

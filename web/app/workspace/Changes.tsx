@@ -8,8 +8,10 @@ import { FileDiff } from 'lucide-react';
 import { useState } from 'react';
 import { api } from '../api/client';
 import { useWorkspaceQuery } from '../api/queries';
-import { DiffView } from '../diff/DiffView';
 import { baseOf } from '../fleet/standing';
+import { ConflictNotices } from '../review/Conflicts';
+import type { Reading } from '../review/DiffFiles';
+import { FurtherPatch, Review } from '../review/Review';
 import { Ago } from '../ui/Ago';
 import { plural } from '../ui/format';
 import { Section } from '../ui/Page';
@@ -29,11 +31,12 @@ export function Changes({ row }: { row: WorkspaceActivityView }) {
   const diff = useWorkspaceQuery(id, 'diff', () => api.getDiff({ params: { id } }));
   return (
     <div className="page changes">
+      <ConflictNotices row={row} />
       <Loaded query={commits} what="commits">
         {(data) => data.length > 0 && <Commits commits={data} />}
       </Loaded>
       <Loaded query={diff} what="the diff">
-        {(data) => <Diff id={id} base={baseOf(row)} diff={data} />}
+        {(data) => <Diff row={row} diff={data} />}
       </Loaded>
     </div>
   );
@@ -65,30 +68,31 @@ function Commits({ commits }: { commits: CommitSummaryView[] }) {
   );
 }
 
-function Diff({ id, base, diff }: { id: string; base: string; diff: WorkspaceDiffView }) {
+function Diff({ row, diff }: { row: WorkspaceActivityView; diff: WorkspaceDiffView }) {
   const withheld = diff.withheld ?? [];
   if (!diff.available) return <Notice tone="amber">{UNAVAILABLE[diff.reason ?? 'git_failed']}</Notice>;
   if (diff.files + withheld.length === 0) {
     return (
       <Empty icon={FileDiff} title="No changes yet">
-        Everything that differs from where this workspace left {base} shows here.
+        Everything that differs from where this workspace left {baseOf(row)} shows here.
       </Empty>
     );
   }
   return (
-    <Section title={`${plural(diff.files + withheld.length, 'file')} changed`}>
-      <div className="stack">
-        <DiffView patch={diff.patch} />
-        {diff.truncated && <Notice>This diff is too large to show at once.</Notice>}
-        {withheld.map((path) => (
-          <WithheldFile key={path} id={id} path={path} />
-        ))}
-      </div>
-    </Section>
+    <Review row={row} title={`${plural(diff.files + withheld.length, 'file')} changed`} patch={diff.patch}>
+      {(reading) => (
+        <>
+          {diff.truncated && <Notice>This diff is too large to show at once.</Notice>}
+          {withheld.map((path) => (
+            <WithheldFile key={path} id={row.state.id} path={path} reading={reading} />
+          ))}
+        </>
+      )}
+    </Review>
   );
 }
 
-function WithheldFile({ id, path }: { id: string; path: string }) {
+function WithheldFile({ id, path, reading }: { id: string; path: string; reading: Reading }) {
   const [wanted, setWanted] = useState(false);
   const diff = useWorkspaceQuery(
     id,
@@ -107,7 +111,7 @@ function WithheldFile({ id, path }: { id: string; path: string }) {
     <Loaded query={diff} what={path}>
       {({ patch, truncated }) => (
         <>
-          <DiffView patch={patch} />
+          <FurtherPatch patch={patch} reading={reading} />
           {truncated && <Notice>The change to {path} is too large to show in full.</Notice>}
         </>
       )}

@@ -6,6 +6,7 @@ import { Link } from 'wouter';
 import { useRow, useSnapshot } from '../api/fleet';
 import { StandingBadge } from '../fleet/figures';
 import { hrefOf } from '../fleet/standing';
+import { LandButton } from '../review/LandButton';
 import { DetailHead } from '../ui/DetailHead';
 import { baseName, spoken } from '../ui/format';
 import { Empty, Loading, Spinner } from '../ui/states';
@@ -56,6 +57,7 @@ export default function WorkspacePage({ id, tab = '', thread }: Props) {
   return (
     <div className="detail">
       <DetailHead title={title} back={{ href: '/', label: 'Back to the fleet' }} facts={facts}>
+        <LandButton key={id} row={row} />
         {verbsFor(row).map((verb) => (
           <VerbButton key={verb.label} verb={verb} />
         ))}
