@@ -1,10 +1,11 @@
 import { Compass, WifiOff } from 'lucide-react';
-import { Component, lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { Component, type ReactNode, useEffect } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { attention, connection, followFleet } from '../api/fleet';
 import { FleetPage } from '../fleet/FleetPage';
+import { deferred } from '../ui/deferred';
 import { pageTitle } from '../ui/Page';
-import { Empty, Failure, Loading } from '../ui/states';
+import { Empty, Failure } from '../ui/states';
 import { useStore } from '../ui/store';
 import { Toasts } from '../ui/toasts';
 import { overlay } from './overlays';
@@ -12,18 +13,28 @@ import { Sidebar } from './Sidebar';
 import { useShortcuts } from './shortcuts';
 import './shell.css';
 
-const WorkspacePage = lazy(() => import('../workspace/WorkspacePage'));
-const HistoryPage = lazy(() => import('../history/HistoryPage'));
-const SessionPage = lazy(() => import('../history/SessionPage'));
-const UsagePage = lazy(() => import('../usage/UsagePage'));
-const SavedPage = lazy(() => import('../saved/SavedPage'));
-const DevicesPage = lazy(() => import('../devices/DevicesPage'));
-const CreateDialog = lazy(() => import('../create/CreateDialog'));
-const Palette = lazy(() => import('./Palette'));
+const WorkspacePage = deferred(() => import('../workspace/WorkspacePage'));
+const HistoryPage = deferred(() => import('../history/HistoryPage'));
+const SessionPage = deferred(() => import('../history/SessionPage'));
+const UsagePage = deferred(() => import('../usage/UsagePage'));
+const SavedPage = deferred(() => import('../saved/SavedPage'));
+const DevicesPage = deferred(() => import('../devices/DevicesPage'));
+const CreateDialog = deferred(() => import('../create/CreateDialog'), null);
+const Palette = deferred(() => import('./Palette'), null);
+
+/** Long enough for the fleet to have been drawn first. */
+const PRELOAD_AFTER_MS = 600;
 
 export function Shell() {
   const [location] = useLocation();
   useEffect(followFleet, []);
+  useEffect(() => {
+    const likelyNext = [WorkspacePage, SessionPage, CreateDialog, Palette];
+    const timer = setTimeout(() => {
+      for (const view of likelyNext) view.preload();
+    }, PRELOAD_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
   useShortcuts();
   return (
     <div className="shell">
@@ -32,31 +43,36 @@ export function Shell() {
       <main>
         <OfflineBanner />
         <Boundary place={location}>
-          <Suspense fallback={<Loading what="the page" />}>
-            <Switch>
-              <Route path="/" component={FleetPage} />
-              <Route<{ id: string }> path="/w/:id/:tab?/:thread?">
-                {(params) => <WorkspacePage key={params.id} {...params} />}
-              </Route>
-              <Route path="/history" component={HistoryPage} />
-              <Route path="/history/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
-              <Route path="/usage" component={UsagePage} />
-              <Route path="/saved" component={SavedPage} />
-              <Route path="/devices" component={DevicesPage} />
-              <Empty
-                icon={Compass}
-                title="There is no such page"
-                action={
-                  <Link className="button" href="/">
-                    Go to the fleet
-                  </Link>
-                }
-              />
-            </Switch>
-          </Suspense>
-          <Suspense>
-            <Overlay />
-          </Suspense>
+          <Switch>
+            <Route path="/" component={FleetPage} />
+            <Route<{ id: string }> path="/w/:id/:tab?/:thread?">
+              {(params) => <WorkspacePage key={params.id} {...params} />}
+            </Route>
+            <Route path="/history">
+              <HistoryPage />
+            </Route>
+            <Route path="/history/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
+            <Route path="/usage">
+              <UsagePage />
+            </Route>
+            <Route path="/saved">
+              <SavedPage />
+            </Route>
+            <Route path="/devices">
+              <DevicesPage />
+            </Route>
+            <Empty
+              icon={Compass}
+              title="There is no such page"
+              action={
+                <Link className="button" href="/">
+                  Go to the fleet
+                </Link>
+              }
+            />
+          </Switch>
+
+          <Overlay />
         </Boundary>
       </main>
       <Toasts />
@@ -89,7 +105,7 @@ function OfflineBanner() {
   );
 }
 
-/** Keeps a page that fails to load or to draw from taking the whole app with it. */
+/** Keeps a page that fails to draw from taking the whole app with it. */
 class Boundary extends Component<{ place: string; children: ReactNode }, { error?: unknown }> {
   override state: { error?: unknown } = {};
 

@@ -1,13 +1,13 @@
 import type { WorkspaceActivityView } from '@grove/contracts';
 import { useMutation } from '@tanstack/react-query';
 import { Archive } from 'lucide-react';
-import { lazy, Suspense } from 'react';
 import { Link } from 'wouter';
 import { useRow, useSnapshot } from '../api/fleet';
 import { StandingBadge } from '../fleet/figures';
 import { hrefOf } from '../fleet/standing';
 import { LandButton } from '../review/LandButton';
 import { DetailHead } from '../ui/DetailHead';
+import { deferred } from '../ui/deferred';
 import { baseName, spoken } from '../ui/format';
 import { Empty, Loading, Spinner } from '../ui/states';
 import { Changes } from './Changes';
@@ -16,8 +16,8 @@ import { Details } from './Details';
 import { type Verb, verbsFor } from './verbs';
 import './workspace.css';
 
-const LivePane = lazy(() => import('../terminal/LivePane'));
-const Terminal = lazy(() => import('../terminal/Terminal'));
+const LivePane = deferred(() => import('../terminal/LivePane'));
+const Terminal = deferred(() => import('../terminal/Terminal'));
 
 const TABS = ['', 'changes', 'screen', 'terminal', 'details'];
 
@@ -33,17 +33,20 @@ export default function WorkspacePage({ id, tab = '', thread }: Props) {
   if (!snapshot) return <Loading what="the workspace" />;
   if (!row) {
     return (
-      <Empty
-        icon={Archive}
-        title="This workspace is not in the fleet"
-        action={
-          <Link className="button" href="/saved">
-            See saved work
-          </Link>
-        }
-      >
-        If it was killed, its work is saved and it can be restored.
-      </Empty>
+      // Held back a moment, since the stream may be just behind the answer to a create or a restore.
+      <div className="loading">
+        <Empty
+          icon={Archive}
+          title="This workspace is not in the fleet"
+          action={
+            <Link className="button" href="/saved">
+              See saved work
+            </Link>
+          }
+        >
+          If it was killed, its work is saved and it can be restored.
+        </Empty>
+      </div>
     );
   }
   const { title, repo_root, branch } = row.state;
@@ -77,9 +80,7 @@ export default function WorkspacePage({ id, tab = '', thread }: Props) {
       </nav>
       <div className="workspace-body">
         <div className="pane">
-          <Suspense fallback={<Loading what="the terminal" />}>
-            <Tab row={row} tab={tab} thread={thread} />
-          </Suspense>
+          <Tab row={row} tab={tab} thread={thread} />
         </div>
         {tab === '' && (
           <aside className="workspace-aside" aria-label="Details">
