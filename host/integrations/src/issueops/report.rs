@@ -45,7 +45,7 @@ impl Report {
             ("Phase", phase),
             ("Checklist", row.todo.as_ref().map(|todo| format!("{} of {} done", todo.completed, todo.total))),
             ("Branch", Some(inert(&workspace.branch))),
-            ("Commit", commit.map(|commit| inert(commit.sha.get(..10).unwrap_or(&commit.sha)))),
+            ("Commit", commit.map(|commit| inert(&commit.sha))),
             ("Agent", Some(inert(&workspace.agent_name))),
         ];
         let facts = facts.into_iter().filter_map(|(name, value)| Some(format!("- **{name}:** {}\n", value?)));

@@ -20,11 +20,13 @@ pub(super) enum Need {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Moment {
     pub need: Need,
-    /// Which launch or which prompt it follows.
+    /// Which prompt it follows.
     occasion: String,
-    /// The agent's replies and tool calls so far.
+    /// The agent's replies and tool calls so far, or without an agent, the time of the last verb.
     progress: u64,
-    /// The open question or permission request.
+    /// The words of the open question or permission request. It is not kept, since after a restart
+    /// the same dialog is known from another source, under another id and perhaps in other words.
+    #[serde(skip)]
     request: Option<String>,
 }
 
@@ -32,7 +34,7 @@ impl Moment {
     pub fn of(row: &WorkspaceActivityView) -> Self {
         let own = row.sessions.first();
         let of_launch =
-            |need| Self { need, occasion: row.state.updated_at.micros().to_string(), ..Self::default() };
+            |need| Self { need, progress: row.state.updated_at.micros().unsigned_abs(), ..Self::default() };
         let own = match (row.state.status, own) {
             (Status::Orphaned, _) => return of_launch(Need::Orphaned),
             (Status::Offline, Some(own)) if own.activity.state == State::Error => {
@@ -53,13 +55,12 @@ impl Moment {
             State::Error => Need::Error,
             State::Idle => Need::Idle,
         };
-        let permission =
-            activity.permission.as_ref().map(|request| grove_engine::digest::sha256_hex(&request.summary));
+        let permission = activity.permission.as_ref().map(|request| &request.summary);
         Self {
             need,
             occasion: format!("{}:{}", own.session.session_id, activity.human_turns),
             progress: activity.assistant_replies + activity.tool_calls,
-            request: activity.questions.first().map(|question| question.group_id.clone()).or(permission),
+            request: activity.questions.first().map(|question| &question.prompt).or(permission).cloned(),
         }
     }
 
