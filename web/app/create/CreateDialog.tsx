@@ -7,6 +7,7 @@ import { useSnapshot } from '../api/fleet';
 import { hasCode } from '../api/refusal';
 import { allRows } from '../fleet/standing';
 import { type CreateSeed, closeOverlay, overlay } from '../shell/overlays';
+import { TicketField } from '../tickets/TicketField';
 import { Dialog } from '../ui/Dialog';
 import { Field } from '../ui/inputs';
 import { Failure, Loading, Notice, Spinner } from '../ui/states';
@@ -104,6 +105,7 @@ function CreateForm({ seed, projects }: { seed: CreateSeed; projects: ProjectVie
           <Notice>The agent goes on with “{seed.resume.title}”, in a worktree of its own.</Notice>
         )}
         <ProjectField projects={projects} {...fields} />
+        <TicketField form={form} change={change} />
         <Field label="Prompt" error={errors?.initial_prompt}>
           {(control) => (
             <textarea

@@ -4,6 +4,7 @@ import {
   isRefusal,
   limits,
   type RefusalCode,
+  type TicketRef,
 } from '@grove/contracts';
 import { firstLine, sentence } from '../ui/format';
 
@@ -17,9 +18,11 @@ export interface Form {
   plan: BranchPlan['kind'];
   branch: string;
   base: string;
+  /** It counts only while its repo is the one chosen. */
+  ticket?: TicketRef & { repo: string };
 }
 
-export type FieldName = Exclude<keyof Form, 'plan' | 'project_cwd'>;
+export type FieldName = Exclude<keyof Form, 'plan' | 'project_cwd' | 'ticket'>;
 
 const TITLE_WORDS = 6;
 
@@ -44,6 +47,7 @@ function branchPlan({ plan: kind, branch, base }: Form): BranchPlan {
 }
 
 export function toRequest(form: Form, resume_session_id?: string): CreateWorkspaceRequest {
+  const ticket = form.ticket?.repo === form.repo_root ? form.ticket : undefined;
   return {
     repo_root: form.repo_root.trim() || null,
     project_cwd: form.project_cwd || null,
@@ -52,6 +56,7 @@ export function toRequest(form: Form, resume_session_id?: string): CreateWorkspa
     model: form.model.trim() || null,
     initial_prompt: form.initial_prompt.trim() || null,
     branch_plan: branchPlan(form),
+    ticket: ticket && { provider: ticket.provider, id: ticket.id, kind: ticket.kind },
     resume_session_id,
   };
 }

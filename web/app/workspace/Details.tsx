@@ -5,6 +5,7 @@ import { api } from '../api/client';
 import { useWorkspaceQuery } from '../api/queries';
 import { Changes, TodoProgress } from '../fleet/figures';
 import { baseOf, hrefOf } from '../fleet/standing';
+import { WorkspaceTickets } from '../tickets/WorkspaceTickets';
 import { TodoList } from '../transcript/TodoList';
 import { Ago } from '../ui/Ago';
 import { formatCompact, formatDuration, formatMoney, plural, spoken, totalTokens } from '../ui/format';
@@ -36,6 +37,7 @@ export function Details({ row }: Props) {
       )}
       {!!row.todo?.total && <Todos row={row} />}
       {row.fleet && <Subagents row={row} />}
+      <WorkspaceTickets state={state} />
       <Section title="Agent">
         <Facts
           facts={{
@@ -57,7 +59,6 @@ export function Details({ row }: Props) {
             Runtime: spoken(state.runtime),
             Port: state.port,
             tmux: state.tmux_session,
-            Tickets: state.ticket_refs.map((ticket) => `${ticket.provider} ${ticket.id}`).join(', '),
           }}
         />
       </Section>
