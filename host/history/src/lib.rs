@@ -104,7 +104,8 @@ impl History {
     }
 
     /// The first call also starts the thread that keeps the indexes current.
-    pub fn configure(&self, settings: Settings, roots: Vec<Root>) {
+    pub fn configure(&self, settings: Settings, mut roots: Vec<Root>) {
+        roots.extend(settings.quota.roots());
         let unchanged = self.setup().settings == settings && self.setup().roots == roots;
         if !unchanged {
             *self.setup.write() = Arc::new(Setup { prices: Prices::new(&settings.pricing), settings, roots });

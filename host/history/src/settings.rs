@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Root;
+
 macro_rules! section {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty = $default:expr,)* })*) => {
         $(
@@ -60,7 +62,7 @@ section! {
 
     Quota {
         enabled: bool = true,
-        /// Agent kind to config folders. When empty, every folder that is indexed.
+        /// Agent kind to the config folders whose quota is shown. They are indexed too. When empty, all are shown.
         profiles: BTreeMap<String, Vec<String>> = BTreeMap::new(),
         /// Account id to the name shown for it.
         labels: BTreeMap<String, String> = BTreeMap::new(),
@@ -99,5 +101,16 @@ section! {
         ].map(|(from, to)| (from.into(), to.into())).into(),
         /// A call that took this long is taken to have hit a time limit.
         censored_at_ms: u32 = 600_000,
+    }
+}
+
+impl Quota {
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Root> {
+        let expand = |dir: &String| match dir.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((below, home)) => home.join(below),
+            None => dir.into(),
+        };
+        let known = self.profiles.iter().filter_map(|(kind, dirs)| Some((kind.parse().ok()?, dirs)));
+        known.flat_map(move |(kind, dirs)| dirs.iter().map(move |dir| Root { kind, dir: expand(dir) }))
     }
 }

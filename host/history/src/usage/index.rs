@@ -208,6 +208,10 @@ impl History {
                 files,
                 |file| self.read_for_index(file),
                 |file, Read { mut row, contents }| {
+                    // It was moved or deleted since it was listed.
+                    if contents.is_none() && !file.path.exists() {
+                        return Ok(());
+                    }
                     let earlier = rows.get(&file.key);
                     let owner = workspaces.owner(file).map(Attribution::of);
                     row.workspace = owner.or_else(|| earlier?.workspace.clone());

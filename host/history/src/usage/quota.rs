@@ -1,6 +1,5 @@
 //! Subscription allowances, as the agents' own logs report them. No credential is read.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use contracts::{
@@ -37,12 +36,7 @@ impl History {
 }
 
 fn is_watched(account: &Account, rules: &Quota) -> bool {
-    let expand = |dir: &String| match dir.strip_prefix("~/").zip(std::env::home_dir()) {
-        Some((below, home)) => home.join(below),
-        None => PathBuf::from(dir),
-    };
-    let mut listed = rules.profiles.get(account.root.kind.as_str()).into_iter().flatten().map(expand);
-    rules.enabled && (rules.profiles.is_empty() || listed.any(|dir| dir == account.root.dir))
+    rules.enabled && (rules.profiles.is_empty() || rules.roots().any(|root| root == account.root))
 }
 
 fn account_view(

@@ -145,3 +145,18 @@ fn a_workspace_reads_only_its_own_sessions() {
     let total = |text| host.history.workspace_sessions(&link, &query(text)).unwrap().total;
     assert_eq!((total(""), total("candidates=true")), (1, 2));
 }
+
+#[test]
+fn a_fork_shows_nothing_of_what_it_copied() {
+    let host = Host::new();
+    let mut copied = call(1, "t", "TaskCreate", json!({ "subject": "inherited" }));
+    for (key, value) in [("sessionId", "fork"), ("session_id", "parent"), ("requestRef", "r")] {
+        copied[key] = json!(value);
+    }
+    let own =
+        [prompt(3, "mine"), call(4, "u", "Bash", json!({ "command": "ls" })), result(5, "u", "", false)];
+    host.claude_log("fork", &[prompt(0, "theirs"), copied, result(2, "t", "", false)]);
+    host.claude_log("fork", &own);
+    let turns = host.turns(&host.claude, "fork", "").turns;
+    assert_eq!((turns.len(), &*turns[0].user_text, &*turns[0].entries[0].text), (1, "mine", "Bash: ls"));
+}

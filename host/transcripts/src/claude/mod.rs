@@ -93,6 +93,7 @@ impl Reader {
         }
         if let Some(parent) = copied_from.filter(|_| !out.header.is_subagent) {
             out.header.forked_from = Some(parent.to_owned());
+            self.proposed.clear();
             out.disown_history();
         }
     }
