@@ -149,6 +149,31 @@ test('merge drivers decide, also one that is configured later', async (t) => {
   await expectForecast(world, { landing_order: [ash, birch] });
 });
 
+test('a rename that git was only told to expect still takes the old file away', async (t) => {
+  const [world, ash, birch] = await fleet(t, 2);
+  renameSync(join(ash.worktree_path, 'long.txt'), join(ash.worktree_path, 'moved.txt'));
+  world.git(ash.worktree_path, 'add', '--intent-to-add', 'moved.txt');
+  world.git(birch.worktree_path, 'rm', '-q', 'long.txt');
+  await expectForecast(world, { pairs: [pair(ash, birch, 'moved.txt')], landing_order: [ash] });
+});
+
+test('a merge driver that crashes, and a strategy of the base, are named', async (t) => {
+  const [world, ash, birch] = await fleet(t, 2, (world) => {
+    world.commit(world.repo, { '.gitattributes': 'long.txt merge=broken\n' });
+    world.git(world.repo, 'config', 'merge.broken.driver', 'exit 200');
+    world.git(world.repo, 'config', 'diff.algorithm', 'patience');
+  });
+  for (const workspace of [ash, birch]) editLine(workspace, 2);
+  const { unjudged, landing_order } = await forecast(world);
+  assert.match(unjudged[0].reason, /^against "Birch": git could not merge/);
+  assert.deepEqual([unjudged.length, landing_order], [2, [ash.id]]);
+
+  world.git(world.repo, 'config', 'merge.broken.driver', 'true');
+  await expectForecast(world, { landing_order: [ash, birch] });
+  world.git(world.repo, 'config', 'branch.main.mergeOptions', '-X ours');
+  assert.match((await forecast(world)).unjudged[0].reason, /branch.main.mergeoptions/);
+});
+
 test('files are merged as their filter stores them', async (t) => {
   const [world, ash, birch] = await fleet(t, 2, (world) => {
     const script = join(world.dir, 'pointer');

@@ -27,7 +27,7 @@ pub(super) struct Lanes {
     list: Mutex<()>,
     agents: Mutex<()>,
     trees: Mutex<()>,
-    folders: Mutex<()>,
+    folders: parking_lot::RwLock<()>,
     panes: Mutex<()>,
     pub links: Mutex<()>,
     /// When tmux was last asked, and the agent processes that it named.
@@ -72,11 +72,17 @@ impl Engine {
         self.fleet.stale.change_audience(|marks| marks.note_read(depth));
     }
 
-    /// A number for each workspace that grows whenever its files may have changed.
-    pub(crate) fn edit_counts(&self) -> std::collections::HashMap<contracts::WorkspaceId, u64> {
+    /// A number that grows whenever the workspace's files may have changed.
+    pub(crate) fn edit_count(&self, tracked: &super::Tracked) -> u64 {
         self.mark_blind_spots();
-        self.folder_pass();
-        self.fleet.stale.with(|marks| marks.edits.clone())
+        let _beside_other_workspaces = self.fleet.lanes.folders.read();
+        // Twice, since a new watch raises the mark again.
+        for _ in 0..2 {
+            if self.fleet.stale.with(|marks| marks.take_one(Part::Folders, &tracked.id)) {
+                self.refresh_folders(tracked);
+            }
+        }
+        self.fleet.stale.with(|marks| marks.edits.get(&tracked.id).copied().unwrap_or(0))
     }
 
     /// Call after catching up.
@@ -177,7 +183,7 @@ impl Engine {
     }
 
     fn folder_pass(&self) {
-        let _pass = self.fleet.lanes.folders.lock();
+        let _pass = self.fleet.lanes.folders.write();
         self.each_stale(Part::Folders, |tracked| self.refresh_folders(tracked));
     }
 

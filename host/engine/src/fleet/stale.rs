@@ -112,6 +112,10 @@ impl Marks {
         self.parts.remove(&part).unwrap_or_default()
     }
 
+    pub fn take_one(&mut self, part: Part, id: &WorkspaceId) -> bool {
+        self.parts.get_mut(&part).is_some_and(|ids| ids.remove(id))
+    }
+
     pub fn audience(&self) -> Option<Depth> {
         let is_watched = |depth| self.has_held_messages || self.is_current(depth);
         [Depth::Full, Depth::List].into_iter().find(|depth| is_watched(*depth))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use notify::event::{CreateKind, ModifyKind};
-use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
 use parking_lot::{Mutex, RwLock};
 
 use super::stale::{Mark, Part};
@@ -79,11 +79,7 @@ impl Watcher {
         let added: Vec<_> = watches.difference(&before).collect();
         let failures = backend.as_mut().map_or(added.len(), |backend| {
             unwanted.iter().for_each(|dir| drop(backend.unwatch(dir)));
-            let outcomes = added.iter().map(|watch| backend.watch(&watch.dir, RecursiveMode::NonRecursive));
-            outcomes
-                .filter_map(Result::err)
-                .filter(|error| !matches!(error.kind, notify::ErrorKind::PathNotFound))
-                .count()
+            watch_all(backend, added.iter().map(|watch| PathOp::watch_non_recursive(&*watch.dir)).collect())
         });
         if failures > 0 && self.blind.lock().insert(mark.clone()) {
             tracing::warn!(
@@ -125,6 +121,21 @@ impl Watcher {
     pub fn blind_spots(&self) -> Vec<Arc<Mark>> {
         self.blind.lock().iter().cloned().collect()
     }
+}
+
+/// As one batch, since each call waits for the backend's thread. Answers how many failed.
+fn watch_all(backend: &mut RecommendedWatcher, mut left: Vec<PathOp>) -> usize {
+    let mut failures = 0;
+    while let Err(error) = backend.update_paths(left) {
+        if !matches!(error.source.kind, notify::ErrorKind::PathNotFound) {
+            failures += 1;
+        }
+        if error.origin.is_none() || matches!(error.source.kind, notify::ErrorKind::MaxFilesWatch) {
+            return failures + error.remaining.len();
+        }
+        left = error.remaining;
+    }
+    failures
 }
 
 fn dispatch(event: Option<Event>, interests: &Interests, notice: &impl Fn(&Mark)) {

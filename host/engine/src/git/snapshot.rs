@@ -42,6 +42,10 @@ impl Scan<'_> {
         let scan = Scan { objects: Some(objects), entries: self.entries.clone(), ..*self };
         copy_index(&self.dir.join("index"), &self.dir.join("snapshot"))?;
         scan.add(|entry| entry.code[1] != b' ')?;
+        // After `git add --intent-to-add`, status hides a deletion inside a rename.
+        if self.entries.iter().any(|entry| entry.code[1] == b'R') {
+            scan.git("snapshot", ["add", "--update"]).bytes()?;
+        }
         scan.git("snapshot", ["-c", "index.skipHash=true", "write-tree"]).text()
     }
 

@@ -68,11 +68,7 @@ impl Engine {
         let review = self.review.of(root);
         let mut held = review.memory.lock();
         let Memory { sandbox, works, .. } = self.recall(root, &mut held)?;
-        let edits = self.edit_counts();
-        let found = in_parallel(records, |record| {
-            let edits = edits.get(&record.id).copied().unwrap_or(0);
-            self.work_of(record, sandbox, works.get(&record.id), edits)
-        });
+        let found = in_parallel(records, |record| self.work_of(record, sandbox, works.get(&record.id)));
         let found = judged(records.iter().copied().zip(found), view);
         *works = found.iter().map(|(record, work)| (record.id.clone(), work.clone())).collect();
 

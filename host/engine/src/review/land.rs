@@ -117,7 +117,7 @@ impl Engine {
         let dirty: Vec<_> = dirty.map(|entry| text_of(&entry.path)).collect();
         if !dirty.is_empty() {
             return Err(wrong_state(format!("it has uncommitted work: {}", some_of(&dirty)))
-                .hint("commit it, or ask the agent to"));
+                .hint("commit it, or have the agent do so"));
         }
         checkout.head().commit.ok_or_else(|| wrong_state("its branch has no commit"))
     }
@@ -182,7 +182,7 @@ fn conflict(base: &Base, paths: &[String]) -> Refusal {
         if paths.is_empty() { "over a renamed folder".into() } else { format!("in {}", some_of(paths)) };
     RefusalCode::LandConflict
         .because(format!("it conflicts with {} {place}", base.branch))
-        .hint(format!("rebase it onto {}, or ask the agent to", base.branch))
+        .hint(format!("rebase it onto {}, or have the agent do so", base.branch))
 }
 
 fn nothing_new(base: &Base) -> Refusal {

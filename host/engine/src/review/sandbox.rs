@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use contracts::RefusalCode;
 use parking_lot::Mutex;
@@ -20,6 +20,12 @@ use crate::{Context, Result};
 /// Later than any real commit, or the search for a merge base would walk all of history first.
 const SIGNATURE: &str = "Grove <grove@localhost> 4000000000 +0000";
 const SETTINGS: &str = r"^(merge\.|filter\.|diff\.(algorithm|rename)|core\.(attributesfile|autocrlf|eol)|pull\.twohead|branch\..*\.mergeoptions)";
+
+static GIT_VERSION: LazyLock<(u32, u32)> = LazyLock::new(|| {
+    let version = Run::new("git").arg("version").text().unwrap_or_default();
+    let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse().ok());
+    numbers.next().zip(numbers.next()).unwrap_or_default()
+});
 
 pub(super) struct Sandbox {
     pub repo: Repo,
@@ -169,11 +175,12 @@ impl Sandbox {
     }
 
     fn merge_tree(&self, attributes: &str) -> Run {
-        // `git merge` follows this setting, and `git merge-tree` does not by itself.
-        let algorithm = self.rules.settings.get("diff.algorithm");
+        // Since 2.47 `git merge` follows this setting, and `git merge-tree` does not by itself.
+        let algorithm = self.rules.settings.get("diff.algorithm").filter(|_| *GIT_VERSION >= (2, 47));
         self.git(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"])
             .args(algorithm.map(|algorithm| format!("-Xdiff-algorithm={algorithm}")))
-            .env("GIT_ATTR_SOURCE", attributes)
+            // An older git takes the attributes of the main checkout.
+            .envs((*GIT_VERSION >= (2, 43)).then_some(("GIT_ATTR_SOURCE", attributes)))
     }
 
     fn git<const N: usize>(&self, arguments: [&str; N]) -> Run {

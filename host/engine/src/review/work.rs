@@ -34,14 +34,10 @@ impl Work {
 }
 
 impl Engine {
-    /// Reads the worktree only if `known` may be out of date. `edits` was counted before this call.
-    pub(super) fn work_of(
-        &self,
-        record: &Record,
-        sandbox: &Sandbox,
-        known: Option<&Work>,
-        edits: u64,
-    ) -> Result<Work> {
+    /// Reads the worktree only if `known` may be out of date.
+    pub(super) fn work_of(&self, record: &Record, sandbox: &Sandbox, known: Option<&Work>) -> Result<Work> {
+        let tracked = self.fleet.tracked(&record.id)?;
+        let edits = self.edit_count(&tracked);
         let checkout = Repo::at(&record.place.worktree)?;
         require_at_rest(&checkout)?;
         let head = checkout.head().commit.ok_or_else(|| wrong_state("its branch has no commit yet"))?;
@@ -51,7 +47,6 @@ impl Engine {
         if let Some(work) = known.filter(is_current) {
             return Ok(work.clone());
         }
-        let tracked = self.fleet.tracked(&record.id)?;
         let mut index = tracked.index.lock();
         let scan = index.scan(&checkout)?;
         let commit = match scan.dirty_files() {
