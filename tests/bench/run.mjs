@@ -14,7 +14,7 @@ import { parseArgs } from 'node:util';
 import { cachedHost } from './host.mjs';
 import { formatReport } from './report.mjs';
 
-const AREAS = ['contracts', 'fleet', 'lifecycle', 'history', 'web'];
+const AREAS = ['contracts', 'fleet', 'lifecycle', 'history', 'review', 'web'];
 const root = resolve(import.meta.dirname, '../..');
 
 function readArguments() {
