@@ -3,13 +3,14 @@
 use contracts::routes::Route;
 use contracts::{MoneyView, UsageCoverage, UsageQuery};
 use grove_client::Client;
+use unicode_width::UnicodeWidthStr;
 
 use super::with_progress;
 use crate::output::{BOLD, CYAN, DIM, PLAIN, YELLOW, as_text, note, one_line, raw, say, styled};
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Table, terminal_size};
 use crate::{Context, Result, format};
 
-const BAR_COLUMNS: f64 = 12.0;
+const BAR_COLUMNS: usize = 12;
 
 pub struct Asking<'a> {
     pub client: &'a Client,
@@ -90,15 +91,30 @@ pub fn print_gaps(coverage: &UsageCoverage) {
 impl Sheet {
     pub fn as_table(&self) -> Table {
         let largest = self.rows.iter().map(|(_, size)| *size).fold(0.0, f64::max);
-        let mut table = Table::new(&[&self.headings[..], &[""]].concat());
+        let room = terminal_size()
+            .map_or(BAR_COLUMNS, |(columns, _)| columns.saturating_sub(self.width()).min(BAR_COLUMNS));
+        let has_bars = largest > 0.0 && room > 0;
+        let mut table =
+            Table::new(&self.headings.iter().copied().chain(has_bars.then_some("")).collect::<Vec<_>>());
         for (values, size) in &self.rows {
-            let bar = Cell::new(CYAN, if largest > 0.0 { bar(size / largest) } else { String::new() });
-            table.row(values.iter().map(|value| Cell::new(PLAIN, value.rounded())).chain([bar]));
+            let bar = has_bars.then(|| Cell::new(CYAN, bar(size / largest * room as f64)));
+            table.row(values.iter().map(|value| Cell::new(PLAIN, value.rounded())).chain(bar));
         }
         self.total
             .iter()
             .for_each(|total| table.row(total.iter().map(|value| Cell::new(BOLD, value.rounded()))));
         table
+    }
+
+    /// Of the figures and the gap after each. Bars get only the room that is left.
+    fn width(&self) -> usize {
+        let rows = || self.rows.iter().map(|(values, _)| values).chain(&self.total);
+        let widest = |(column, heading): (usize, &&str)| {
+            rows()
+                .map(|values| values[column].rounded().width())
+                .fold(heading.trim_start_matches('>').len(), usize::max)
+        };
+        self.headings.iter().enumerate().map(widest).map(|width| width + 2).sum()
     }
 
     fn as_csv(&self) -> String {
@@ -111,8 +127,8 @@ impl Sheet {
     }
 }
 
-fn bar(fraction: f64) -> String {
-    let eighths = (fraction * BAR_COLUMNS * 8.0).ceil() as usize;
+fn bar(columns: f64) -> String {
+    let eighths = (columns * 8.0).ceil() as usize;
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 

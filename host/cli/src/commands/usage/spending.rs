@@ -35,10 +35,7 @@ impl Asking<'_> {
             Sheet { total: None, ..sheet }.as_table().print();
         }
         if !days.rows.is_empty() {
-            note(styled(
-                DIM,
-                "\nCosts are estimates at list price. For every row, and more reports: grove usage --help",
-            ));
+            note(styled(DIM, "\nCosts are estimates at list price. More reports: grove usage --help"));
         }
         print_gaps(&days.coverage);
         Ok(())
@@ -90,7 +87,7 @@ impl Asking<'_> {
             )
         };
         let all = self.get::<GetUsageSummary>(&self.query)?;
-        let name = Value::Text(if view.truncated { "Total of all" } else { "Total" }.into());
+        let name = Value::Text(if view.truncated { "All rows" } else { "Total" }.into());
         Ok(Sheet {
             headings: vec![subject, ">SESSIONS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"],
             rows: view.rows.iter().map(row).collect(),
