@@ -32,7 +32,7 @@ impl Context {
         running_daemon(&self.dirs.daemon_address())
     }
 
-    fn start_daemon(&self) -> Result<DaemonAddress> {
+    pub fn start_daemon(&self) -> Result<DaemonAddress> {
         grove_engine::files::make_private_dir(&self.dirs.state)?;
         let path = self.dirs.daemon_log();
         if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {

@@ -3,9 +3,6 @@
 use std::time::{Duration, Instant};
 
 use contracts::DashboardSnapshotView;
-use contracts::routes::FollowEvents;
-use grove_engine::Context as _;
-use serde_json::Value;
 
 use crate::{Context, Result};
 
@@ -22,18 +19,8 @@ pub fn fleet<T>(
     loop {
         // Even with no time left, there is one look.
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).max(RECONNECT));
-        let mut snapshot = None;
-        for event in
-            client.prepare::<FollowEvents>(&[], &(), &()).timeout(left).events().into_iter().flatten()
-        {
-            let event: Value = serde_json::from_str(&event).cannot("read the daemon's event")?;
-            snapshot = contracts::follow::apply_event(snapshot.as_ref(), &event);
-            let fleet = snapshot
-                .as_ref()
-                .map(serde::Deserialize::deserialize)
-                .transpose()
-                .cannot("read the daemon's event")?;
-            if let Some(answer) = fleet.map(&mut on_change).transpose()?.flatten() {
+        for fleet in client.follow_fleet(left).into_iter().flatten() {
+            if let Some(answer) = on_change(fleet?)? {
                 return Ok(Some(answer));
             }
         }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod connect;
+mod device;
 mod follow;
 mod format;
 mod output;

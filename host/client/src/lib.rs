@@ -1,5 +1,7 @@
 //! A typed, blocking client of the daemon. It knows the wire and nothing of the engine.
 
+mod follow;
+
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -8,6 +10,7 @@ use std::time::Duration;
 use contracts::routes::Route;
 use contracts::shape::Shape;
 use contracts::{DaemonAddress, ErrorEnvelope, Refusal, RefusalCode, Wire};
+pub use follow::Wait;
 use ureq::http::{HeaderMap, Request, Response};
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
@@ -134,11 +137,13 @@ fn is_nothing<T: Wire>() -> bool {
 }
 
 fn parse<T: Wire>(json: &[u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(|error| {
-        RefusalCode::GroveError
-            .because(format!("cannot read the daemon's answer: {error}"))
-            .hint("it may be another version; run `grove daemon stop` and try again")
-    })
+    serde_json::from_slice(json).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> Refusal {
+    RefusalCode::GroveError
+        .because(format!("cannot read the daemon's answer: {error}"))
+        .hint("it may be another version; run `grove daemon stop` and try again")
 }
 
 fn unreachable(error: impl std::fmt::Display) -> Refusal {

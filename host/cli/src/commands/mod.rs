@@ -18,6 +18,7 @@ mod interrupt;
 mod kill;
 mod land;
 mod ls;
+mod mcp;
 mod message;
 mod pause;
 mod phase;
@@ -94,6 +95,7 @@ commands! {
     Sessions => sessions,
     Search => search,
     Usage => usage,
+    Mcp => mcp,
     Trust => trust,
     Config => config,
     Auth => auth,
