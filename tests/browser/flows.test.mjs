@@ -130,7 +130,11 @@ for (const [name, size] of Object.entries(SIZES)) {
       await button(page, 'Resume').click();
       await button(page, 'Pause').waitFor();
 
-      world.tmux('kill-session', '-t', `=${workspace.tmux_session}`);
+      await world.untilState(workspace, 'waiting');
+      world.type(workspace, 'fake:exit', 'Enter');
+      await page.getByText('Exited', { exact: true }).waitFor();
+      await link(page, 'See its last screen').click();
+      await page.locator('.live-pane', { hasText: '> fake:exit' }).waitFor();
       await button(page, 'Respawn').click();
       await button(page, 'Pause').waitFor();
 

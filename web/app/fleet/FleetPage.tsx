@@ -133,12 +133,9 @@ function FirstStep() {
     <Empty
       icon={Sprout}
       title="Start your first agent"
-      action={
-        <pre className="command">grove create "Fix the cart" -a claude -p "The total ignores discounts"</pre>
-      }
+      action={<pre className="command">grove create "Fix the cart" -a claude -p "…"</pre>}
     >
-      Each agent gets a branch and a worktree of its own, and shows here as it works. Choose New workspace, or
-      run this in any git repo:
+      Each agent gets its own branch and worktree. Choose New workspace, or run this in any git repo:
     </Empty>
   );
 }

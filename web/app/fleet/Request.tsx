@@ -27,13 +27,19 @@ export function Request({ row }: { row: WorkspaceActivityView }) {
   return (
     <>
       <p className="request-text">{sentence(reason)}</p>
-      {row.pane_target && (
-        <div className="row request-actions">
-          <Link className="button" href={`${hrefOf(row)}/terminal`}>
-            Open the terminal
+      <div className="row request-actions">
+        {row.state.status === 'offline' ? (
+          <Link className="button" href={`${hrefOf(row)}/screen`}>
+            See its last screen
           </Link>
-        </div>
-      )}
+        ) : (
+          row.pane_target && (
+            <Link className="button" href={`${hrefOf(row)}/terminal`}>
+              Open the terminal
+            </Link>
+          )
+        )}
+      </div>
     </>
   );
 }

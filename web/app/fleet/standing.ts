@@ -46,9 +46,11 @@ export function standingOf(row: WorkspaceActivityView): Standing {
     case 'paused':
       return is('resting', 'Paused', 'grey', CirclePause);
     case 'offline':
-      return is('resting', 'Stopped', 'grey', CircleStop);
+      return row.needs_attention
+        ? is('stuck', 'Exited', 'red', CircleStop)
+        : is('resting', 'Stopped', 'grey', CircleStop);
     case 'orphaned':
-      return is('resting', 'No worktree', 'red', CircleAlert);
+      return is(row.needs_attention ? 'stuck' : 'resting', 'No worktree', 'red', CircleAlert);
     case 'error':
       return is('stuck', 'Failed', 'red', CircleAlert);
     case 'running':
