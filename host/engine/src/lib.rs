@@ -7,6 +7,7 @@ mod agents;
 mod auth;
 pub mod clock;
 pub mod config;
+mod container;
 pub mod digest;
 mod dirs;
 mod failure;
@@ -53,6 +54,7 @@ pub struct Engine {
     history: Arc<History>,
     fleet: fleet::Fleet,
     review: review::Review,
+    containers: container::Containers,
     verbs: runner::Runner,
     steering: runner::Runner,
     user_config: RwLock<Arc<config::Config>>,
@@ -83,6 +85,7 @@ impl Engine {
             history: History::open(&dirs.state),
             fleet: fleet::Fleet::new(engine.clone()),
             review: review::Review::default(),
+            containers: container::Containers::default(),
             verbs: runner::Runner::new("grove-verb", VERBS_AT_ONCE),
             steering: runner::Runner::new("grove-steer", STEERING_AT_ONCE),
             user_config: RwLock::default(),
@@ -97,10 +100,12 @@ impl Engine {
             .iter()
             .filter(|record| record.is_listed())
             .for_each(|record| drop(engine.track(&record.id)));
-        engine.refresh_projects();
+        let projects = engine.refresh_projects();
         engine.share_links();
         engine.start_refreshers()?;
+        engine.reopen_spools();
         engine.recover();
+        engine.prebuild_soon(projects.into_iter().map(|project| project.repo_root.into()).collect());
         engine.clear_interrupted_landings();
         Ok(engine)
     }

@@ -81,7 +81,7 @@ impl Engine {
         Ok(self.repo_config(&self.repo_root_of(repo)?)?.trust)
     }
 
-    pub fn set_trust(&self, request: &TrustRequest) -> Result<TrustView> {
+    pub fn set_trust(self: &Arc<Self>, request: &TrustRequest) -> Result<TrustView> {
         let root = self.repo_root_of(&request.repo_root)?;
         if let Some(shown) = &request.fingerprint
             && *shown != self.repo_config(&root)?.trust.fingerprint
@@ -92,6 +92,7 @@ impl Engine {
         }
         self.store.set_fact(&trust_key(&root), request.fingerprint.as_deref().unwrap_or_default())?;
         self.refresh_projects();
+        self.prebuild_soon(vec![root]);
         self.trust(&request.repo_root)
     }
 
@@ -111,7 +112,7 @@ impl Engine {
 
         let files = repos
             .iter()
-            .flat_map(|repo| REPO_FILES.map(|file| repo.join(file)))
+            .flat_map(|repo| REPO_FILES.iter().map(|file| repo.join(file)).chain([repo.to_path_buf()]))
             .chain([self.dirs.user_config()]);
         self.fleet.watch(Mark::Config, files.map(|file| Watch::file(&file)));
         self.fleet.watch(Mark::Credentials, [Watch::file(self.auth.path())]);

@@ -53,7 +53,7 @@ pub struct Args {
     /// Skip the init script.
     #[arg(long)]
     no_init: bool,
-    /// Only host is available.
+    /// host, or container for the repo's dev container.
     #[arg(long)]
     runtime: Option<Runtime>,
     /// Tell the agent how to report its phase, whatever the configuration says.
@@ -115,6 +115,9 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         say(format_args!("Created {}", name(workspace)));
         say(format_args!("  {}    {}", styled(DIM, "branch"), as_text(&workspace.branch)));
         say(format_args!("  {}  {}", styled(DIM, "worktree"), as_text(&workspace.worktree_path)));
+        if workspace.runtime == Runtime::Container {
+            say(format_args!("  {}   a container, whose network is open", styled(DIM, "runtime")));
+        }
         say(format_args!("  {}     grove attach {}", styled(DIM, "enter"), short_id(&workspace.id)));
     })
 }

@@ -101,6 +101,10 @@ fn configured(config: &Config) -> Vec<Check> {
         [] => check("config", Status::Ok, "valid"),
         ignored => check("config", Status::Warning, format!("Grove does not act on: {}", ignored.join(", "))),
     }];
+    if config.container.enabled {
+        checks.push(program(&config.container.docker_bin, "--version", (4, 0), Status::Failed, ""));
+        checks.push(program(&config.container.devcontainer_bin, "--version", (0, 91), Status::Failed, ""));
+    }
     for agent in &config.agents {
         let program = agent.command.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
         // Looked up without being run. Only the one variable is expanded, for the plain shell.

@@ -7,12 +7,12 @@ use serde::Deserialize;
 use serde_json::{Map, json};
 
 use super::{Assistant, SelfReport, Start, StartSession, Traits, controls};
-use crate::Result;
 use crate::config::AgentConfig;
 use crate::files::{text_of, write_private};
 use crate::fleet::Watch;
 use crate::process::is_alive;
 use crate::tmux::Pane;
+use crate::{Result, container};
 
 pub(super) struct ClaudeCode;
 
@@ -31,6 +31,7 @@ impl Assistant for ClaudeCode {
     fn traits(&self) -> &'static Traits {
         &Traits {
             home: ("CLAUDE_CONFIG_DIR", ".claude"),
+            sign_in: ".credentials.json",
             takes_session_id: true,
             answers_by_hook: true,
             switches_model_in_place: false,
@@ -146,6 +147,9 @@ struct StatusFile {
 impl StatusFile {
     /// By the pane's own process, or by the pane's id where a wrapper started the agent.
     fn find(home: &Path, pane: &Pane) -> Option<(PathBuf, Self)> {
+        if let Some(launched_at) = container::launch_time(home) {
+            return Self::find_in_container(home, launched_at);
+        }
         let dir = home.join("sessions");
         let read = |path: PathBuf| {
             serde_json::from_slice::<Self>(&std::fs::read(&path).ok()?).ok().map(|file| (path, file))
@@ -161,5 +165,16 @@ impl StatusFile {
         let in_pane = |file: &Self| file.tmux.as_ref().and_then(|at| at.rsplit('.').next()) == Some(&pane.id);
         // The oldest, since the agent may itself run further ones in its pane.
         files.filter(|(_, file)| in_pane(file) && is_alive(file.pid)).min_by_key(|(_, file)| file.started_at)
+    }
+
+    /// Process ids mean nothing outside a container, but its home is this workspace's alone.
+    fn find_in_container(home: &Path, launched_at: Timestamp) -> Option<(PathBuf, Self)> {
+        let paths = std::fs::read_dir(home.join("sessions")).ok()?.flatten().map(|entry| entry.path());
+        let read = |path: PathBuf| {
+            let file: Self = serde_json::from_slice(&container::read_plain(home, &path, 1 << 16)?).ok()?;
+            (file.started_at? >= launched_at.millis()).then_some((path, file))
+        };
+        let files = paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+        files.filter_map(read).min_by_key(|(_, file)| file.started_at)
     }
 }

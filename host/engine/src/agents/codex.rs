@@ -39,6 +39,7 @@ impl Assistant for Codex {
     fn traits(&self) -> &'static Traits {
         &Traits {
             home: ("CODEX_HOME", ".codex"),
+            sign_in: "auth.json",
             takes_session_id: false,
             answers_by_hook: false,
             switches_model_in_place: true,

@@ -59,6 +59,8 @@ pub(crate) trait Assistant: Sync {
 pub(crate) struct Traits {
     /// The variable that moves the agent's config directory, and its default under the home.
     pub home: (&'static str, &'static str),
+    /// The file in that directory that holds its credentials. Grove may mount it, and never reads it.
+    pub sign_in: &'static str,
     /// Whether we can choose a new conversation's id.
     pub takes_session_id: bool,
     /// Whether its dialog shows while a hook is pending, so that a hook can be held for an answer.

@@ -51,7 +51,7 @@ sections! {
         auth: AuthConfig,
         web: WebConfig,
         usage: grove_history::Settings,
-        container: Unused,
+        container: super::ContainerConfig,
         tickets: super::TicketsConfig,
         issueops: super::IssueOpsConfig,
         notifications: super::NotificationsConfig,
@@ -186,9 +186,11 @@ pub enum AppliesTo {
 
 impl InitScriptConfig {
     pub fn is_set(&self) -> bool {
-        self.enabled
-            && self.applies_to != AppliesTo::Container
-            && (self.inline.is_some() || self.path.is_some())
+        self.enabled && (self.inline.is_some() || self.path.is_some())
+    }
+
+    pub fn applies(&self, is_contained: bool) -> bool {
+        self.is_set() && self.applies_to != if is_contained { AppliesTo::Host } else { AppliesTo::Container }
     }
 }
 
@@ -199,8 +201,6 @@ impl Config {
         let has_on =
             |section: &Unused| is_on(section) || section.values().filter_map(Value::as_object).any(is_on);
         let features = [
-            ("container", is_on(&self.container)),
-            ("container.egress", self.container.contains_key("egress")),
             ("channels", is_on(&self.channels)),
             ("permission", is_on(&self.permission)),
             ("telemetry", has_on(&self.telemetry)),
@@ -208,6 +208,7 @@ impl Config {
             ("mewbo", !self.mewbo.is_empty() || self.agents.iter().any(|a| !crate::agents::can_run(a.kind))),
             ("auth.enabled: false", !self.auth.enabled),
         ];
-        features.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+        let features = features.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
+        self.container.unsupported().chain(features).collect()
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Files are read at each use, so a change needs no restart.
 
+mod container;
 mod integrations;
 mod keys;
 mod layer;
@@ -10,6 +11,7 @@ mod trust;
 
 use std::path::{Path, PathBuf};
 
+pub use container::*;
 use contracts::{Refusal, RefusalCode, TrustItemView, TrustView};
 pub use integrations::*;
 pub use keys::*;
@@ -69,6 +71,7 @@ impl RepoConfig {
             requests.push(TrustItemView { file, key: None, value: String::from_utf8_lossy(&content).into() });
         }
 
+        requests.extend(crate::container::trust_requests(repo));
         let fingerprint = trust::fingerprint(&requests, &content);
         let trusted = requests.is_empty() || trusted == Some(&fingerprint);
         let trust = TrustView { repo_root: text_of(repo), trusted, fingerprint, requests };
@@ -87,6 +90,10 @@ impl RepoConfig {
             Some(_) => Err(self.not_trusted()),
             None => Ok(&self.config),
         }
+    }
+
+    pub(crate) fn require_trust(&self) -> Result<()> {
+        if self.trust.trusted { Ok(()) } else { Err(self.not_trusted()) }
     }
 
     fn not_trusted(&self) -> Refusal {

@@ -15,6 +15,7 @@ use super::rule::{Evidence, Process, REPORT_LAG, START_UP, Signal, decide};
 use super::{Mark, Part, Tracked, Watch};
 use crate::agents::{self, Assistant, Screen, SelfReport};
 use crate::clock::{now, since};
+use crate::container::is_plain_file;
 use crate::digest::uuid_for;
 use crate::failure::log_failure;
 use crate::store::{Record, Stage};
@@ -110,15 +111,15 @@ impl Engine {
             memory.blocked_at = evidence.now;
         }
 
+        let can_take_held = !record.extras.held.is_empty() && pane.is_some() && verdict.state != State::Blocked;
         let sight = self.observe(tracked, |facts| {
             let heard = &mut facts.heard;
             heard
                 .requests
                 .retain(|(request, _)| since(request.at.max(memory.blocked_at), evidence.now) < REPORT_LAG);
             let mut sight = Sight {
-                is_unsettled: assistant.is_some()
-                    && pane.is_some()
-                    && is_unsettled(&verdict, &evidence, heard),
+                is_unsettled: can_take_held
+                    || (assistant.is_some() && pane.is_some() && is_unsettled(&verdict, &evidence, heard)),
                 todo: heard.todo.clone().or_else(|| live.todo.clone()),
                 inputs_taken: (heard.prompts, live.inputs_seen),
                 verdict,
@@ -134,7 +135,7 @@ impl Engine {
             facts.sight.insert(Arc::new(sight)).clone()
         });
         drop(memory);
-        if !record.extras.held.is_empty() && pane.is_some() && sight.verdict.state != State::Blocked {
+        if can_take_held {
             self.deliver_held_soon(&record.id);
         }
         Some(sight)
@@ -145,6 +146,7 @@ impl Engine {
     pub(super) fn note_session(&self, record: &Record, session: &str) -> Result<()> {
         if record.agent.conversation.reported_session.as_deref() != Some(session)
             && AgentSessionId::new(session).is_ok()
+            && !self.claims_anothers_session(record, session)
         {
             self.amend(&record.id, |record| {
                 record.agent.conversation.reported_session = Some(session.into());
@@ -185,6 +187,7 @@ impl Engine {
                 .filter(|(session, path)| Some(&**session) == record.session() && path.exists());
             let locate = |session: &str| Some((session.into(), self.history.locate(root, session, &cwd)?));
             memory.transcript = known.or_else(|| locate(record.session()?));
+            memory.transcript.take_if(|(_, path)| record.is_contained() && !is_plain_file(&root.dir, path));
             let path: Option<&Path> = memory.transcript.as_ref().map(|(_, path)| &**path);
             live = path.map_or(live, |path| self.history.live(root, path));
             watches.push(path.map_or_else(|| Watch::folder(&History::watch_dir(root, &cwd)), Watch::file));

@@ -2,8 +2,8 @@
 
 use contracts::{
     AgentActivityState as State, AgentActivityView, AgentSessionView, FleetCounts, ProvisionStatus,
-    QueueCounts, Runtime, SessionActivityView, StateEvidenceView, Timestamp, TodoCounts, TodoListView,
-    TodoStatus, WorkspaceActivityView, WorkspaceStateView, WorkspaceStatus,
+    QueueCounts, SessionActivityView, StateEvidenceView, Timestamp, TodoCounts, TodoListView, TodoStatus,
+    WorkspaceActivityView, WorkspaceStateView, WorkspaceStatus,
 };
 
 use super::{Facts, Sight};
@@ -84,17 +84,21 @@ fn state(record: &Record, facts: &Facts, config: &TmuxConfig) -> WorkspaceStateV
         branch_provenance: place.provenance,
         placement: place.placement,
         ticket_refs: record.tickets.clone(),
-        runtime: Runtime::Host,
+        runtime: record.runtime(),
         runtime_fallback_reason: None,
         provision_status: Some(if is_provisioning {
             ProvisionStatus::Provisioning
-        } else {
+        } else if !record.is_contained() {
             ProvisionStatus::Skipped
+        } else if record.provision_duration_ms().is_some() {
+            ProvisionStatus::Ok
+        } else {
+            ProvisionStatus::Failed
         }),
-        provision_duration_ms: None,
+        provision_duration_ms: record.provision_duration_ms(),
         provision_started_at: is_provisioning.then_some(record.updated_at),
-        container: None,
-        runtime_default_config: false,
+        container: record.container_view(),
+        runtime_default_config: record.has_default_container(),
         runtime_no_tmux: false,
         base_target: place.base_ref.as_deref().and_then(short_name).map(String::from),
         model: record.agent.conversation.model.clone(),

@@ -24,8 +24,7 @@ struct FileCounts {
 impl Scan<'_> {
     /// Lines added and removed since `base`, which is absent before the first commit.
     pub fn line_counts(&self, base: Option<&str>) -> Result<(u64, u64)> {
-        let files = self.counts(base, None)?;
-        Ok(files.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed)))
+        Ok(total(&self.counts(base, None)?))
     }
 
     pub fn patch(&self, base: Option<&str>, only: Option<&Path>) -> Result<WorkspaceDiffView> {
@@ -61,6 +60,7 @@ impl Scan<'_> {
                 ["-c", "diff.suppressBlankEmpty=false", "--literal-pathspecs", "diff-index", "-M"],
             ))
             .args(format)
+            .args(self.repo.is_contained().then_some("--ignore-submodules=dirty"))
             .args([tree, "--"])
             .args(only)
         };
@@ -80,6 +80,16 @@ impl Scan<'_> {
         self.git("untracked", ["update-index", "-z", "--index-info"]).input(entries).bytes()?;
         Ok(vec![diff("index", base.unwrap_or(&nothing)), diff("untracked", &nothing)])
     }
+}
+
+impl super::Repo {
+    pub fn line_counts_between(&self, from: &str, to: &str) -> Result<(u64, u64)> {
+        Ok(total(&parse_counts(&self.git(["diff-tree", "-r", "-M", "--numstat", "-z", from, to]).bytes()?)))
+    }
+}
+
+fn total(files: &[FileCounts]) -> (u64, u64) {
+    files.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed))
 }
 
 /// Cuts after the last whole file that fits, or inside a first file that does not. Answers the

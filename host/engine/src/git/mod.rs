@@ -61,7 +61,16 @@ impl Repo {
     }
 
     pub fn git<const N: usize>(&self, arguments: [&str; N]) -> Run {
-        Run::new("git").arg("-C").arg(&self.root).env("GIT_TERMINAL_PROMPT", "0").args(arguments)
+        let git = Run::new("git").arg("-C").arg(&self.root).env("GIT_TERMINAL_PROMPT", "0");
+        // The repo's config may name programs by a path inside the worktree, as Husky's does.
+        let unhooked = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+        git.args(self.is_contained().then_some(unhooked).into_iter().flatten()).args(arguments)
+    }
+
+    /// Whether a container writes this checkout. The host's git must then run nothing from it, nor
+    /// enter a nested repo, whose config could be anything.
+    pub fn is_contained(&self) -> bool {
+        self.is_linked() && self.git_dir.join(crate::container::MARKER).exists()
     }
 
     pub fn is_linked(&self) -> bool {

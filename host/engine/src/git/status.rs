@@ -75,8 +75,9 @@ impl IndexMirror {
             }
         };
         let mut scan = Scan { repo, dir: self.copy.insert(copy).0.path(), entries: Vec::new(), objects: None };
-        let status =
-            scan.git("index", ["status", "--porcelain", "-z", "-uall", "--ignore-submodules=none", ignored]);
+        let nested =
+            if repo.is_contained() { "--ignore-submodules=dirty" } else { "--ignore-submodules=none" };
+        let status = scan.git("index", ["status", "--porcelain", "-z", "-uall", nested, ignored]);
         scan.entries = parse(&status.bytes()?);
         Ok(scan)
     }

@@ -22,10 +22,14 @@ impl Engine {
         };
         let log = self.dirs.state.join(format!("logs/{}-check.log", record.id));
         write_private(&log, "")?;
-        let status =
-            (Run::script("sh").args(["-c", check]).dir(&record.place.worktree).envs(record.variables()))
-                .deadline(Duration::from_secs(config.check_timeout_seconds))
-                .log_to(File::options().append(true).open(&log).cannot_on("open", &log)?)?;
+        let run = match record.is_contained() {
+            true => self.contained_script(record, check)?,
+            false => {
+                Run::script("sh").args(["-c", check]).dir(&record.place.worktree).envs(record.variables())
+            }
+        };
+        let status = (run.deadline(Duration::from_secs(config.check_timeout_seconds)))
+            .log_to(File::options().append(true).open(&log).cannot_on("open", &log)?)?;
         let problem = match status {
             Some(status) if status.success() => {
                 let _ = std::fs::remove_file(&log);

@@ -104,6 +104,8 @@ pub(crate) struct Extras {
     pub held: Vec<HeldMessage>,
     /// Present from the moment that a pause or kill has saved, until the workspace is back.
     pub saved: Option<SavedWork>,
+    /// Present if the agent runs in a container.
+    pub container: Option<crate::container::Container>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

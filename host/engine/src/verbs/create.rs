@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use contracts::{
-    BranchProvenance, CreateWorkspaceRequest, Fault, InitStatus, RefusalCode, Runtime, WorkspaceId,
-    WorkspaceStateView,
+    BranchProvenance, CreateWorkspaceRequest, Fault, InitStatus, RefusalCode, WorkspaceId, WorkspaceStateView,
 };
 
 use super::plan::{Planner, free_port};
 use crate::clock::now;
 use crate::config::{AgentConfig, Config};
+use crate::container::Folder;
 use crate::digest::{sha256_hex, uuid_for};
 use crate::failure::{log_failure, wrong_state};
 use crate::files::{is_taken, remove_tree, text_of};
@@ -49,8 +49,12 @@ impl Engine {
             )
         })?;
         let agent = config.agent(&request.agent_name)?;
-        require_supported(request, config, agent)?;
-        let (agent_record, held) = self.first_conversation(request, config, agent, &repo.root)?;
+        require_supported(agent)?;
+        let container = self.plan_container(request, &repo.root, &repo_config)?;
+        let (mut agent_record, held) = self.first_conversation(request, config, agent, &repo.root)?;
+        if let (Some(home), Some(_)) = (&mut agent_record.home, &container) {
+            *home = Folder::of(&self.dirs, id).agent_home();
+        }
 
         let at = now();
         let draft = |plan: &super::plan::Plan, tickets, port| Record {
@@ -64,7 +68,7 @@ impl Engine {
             agent: agent_record,
             tmux_session: plan.tmux_session.clone(),
             tickets,
-            extras: Extras { port: Some(port), request_hash, held, ..Extras::default() },
+            extras: Extras { port: Some(port), request_hash, held, container, ..Extras::default() },
         };
         let made = repo.exclusively(|| {
             let naming = self.naming.lock();
@@ -159,19 +163,21 @@ impl Engine {
             worktree.populate().and_then(|()| copy_included(repo, &worktree.root))
         })?;
         let init = if skip_init { None } else { self.run_init_script(record, config)? };
+        self.provision(record)?;
         let record = self.amend(&record.id, |record| {
             record.enter(Stage::Launching);
             record.extras.init_status = Some(init.map_or(InitStatus::Skipped, |(status, _)| status));
             record.extras.init_duration_ms = init.map(|(_, took)| took);
         })?;
         self.launch(&record, config)?;
-        let detail =
-            [("title", &*record.title), ("agent", &record.agent.name), ("runtime", Runtime::Host.as_str())];
-        self.announce(
-            &record,
-            "created",
-            &[&detail[..], &[("runtime_fallback_reason", ""), ("runtime_notice", "")]].concat(),
-        );
+        let detail = [
+            ("title", &*record.title),
+            ("agent", &record.agent.name),
+            ("runtime", record.runtime().as_str()),
+            ("runtime_fallback_reason", ""),
+            ("runtime_notice", record.runtime_notice()),
+        ];
+        self.announce(&record, "created", &detail);
         self.view(&record.id)
     }
 
@@ -181,6 +187,8 @@ impl Engine {
         if record.stage != Stage::Creating {
             log_failure(tmux::kill(&record.id));
         }
+        self.remove_container(record)?;
+        self.delete_container_files(record)?;
         let mut branch_deleted = false;
         if let (false, Ok(repo)) = (record.is_at_root(), Repo::at(&place.repo_root)) {
             repo.discard_worktree(&place.worktree)?;
@@ -200,16 +208,10 @@ pub(super) fn launch_settings(config: &Config, agent: &str) -> impl PartialEq + 
     (config.agent(agent).ok().cloned(), config.tmux.clone(), config.hooks.enabled)
 }
 
-fn require_supported(request: &CreateWorkspaceRequest, config: &Config, agent: &AgentConfig) -> Result<()> {
+fn require_supported(agent: &AgentConfig) -> Result<()> {
     let unavailable = |message: String| RefusalCode::CapabilityUnavailable.because(message);
-    let by_default =
-        if config.unsupported().contains(&"container") { Runtime::Container } else { Runtime::Host };
     if !agents::can_run(agent.kind) {
         return Err(unavailable(format!("Grove cannot run agents of the kind {}", agent.kind)));
-    }
-    if request.runtime.unwrap_or(by_default) == Runtime::Container {
-        return Err(unavailable("Grove cannot run workspaces in containers".into())
-            .hint("ask for the host runtime, or set container.enabled to false"));
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ impl Engine {
         config: &Config,
     ) -> Result<Option<(InitStatus, u64)>> {
         let script = &config.init_script;
-        if !script.is_set() {
+        if !script.applies(record.is_contained()) {
             return Ok(None);
         }
         let log = self.dirs.init_log(&record.id);

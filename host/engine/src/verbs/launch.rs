@@ -8,6 +8,7 @@ use super::create::launch_settings;
 use crate::agents::{self, Start, StartSession};
 use crate::clock::now;
 use crate::config::{AgentConfig, Config};
+use crate::container::Folder;
 use crate::failure::wrong_state;
 use crate::files::{text_of, write_private};
 use crate::git::Repo;
@@ -60,6 +61,9 @@ impl Engine {
     pub(crate) fn restart_with_model(self: &Arc<Self>, id: &str, model: &str) -> Result<()> {
         let config = self.config_to_relaunch(&*self.settled(id)?)?;
         let record = self.amend(id, |record| record.agent.conversation.model = Some(model.into()))?;
+        if record.is_contained() {
+            return self.relaunch(&record, &config);
+        }
         self.launch(&record, &config)
     }
 
@@ -72,6 +76,9 @@ impl Engine {
             )
         })?;
         config.agent(&record.agent.name)?;
+        if record.is_contained() {
+            repo_config.require_trust()?;
+        }
         Ok(config.clone())
     }
 
@@ -87,6 +94,7 @@ impl Engine {
                 };
                 self.amend(&record.id, extras)?;
             }
+            self.provision(&record)?;
             self.launch(&record, config)
         };
         attempt().map_err(|refusal| self.fail(record, Stage::Running, "launch", refusal))
@@ -129,6 +137,7 @@ impl Engine {
 
         let conversation = &record.agent.conversation;
         let (dir, cwd) = (self.dirs.launch(&record.id), record.agent_cwd());
+        let control = record.is_contained().then(|| Folder::of(&self.dirs, &record.id).control());
         let hook = config.hooks.enabled.then(|| self.hook_command(&record)).transpose()?;
         let start = Start {
             session: match record.session() {
@@ -139,12 +148,16 @@ impl Engine {
             prompt: conversation.first_prompt.as_deref(),
             tools_offline: agent.tools_offline,
             hook: hook.as_deref(),
-            dir: &dir,
+            dir: control.as_ref().unwrap_or(&dir),
         };
         let arguments =
             assistant.map(|assistant| assistant.arguments(&start)).transpose()?.unwrap_or_default();
         let script = dir.join("agent.sh");
-        write_private(&script, self.script(&record, agent, &arguments)?)?;
+        let text = match record.is_contained() {
+            true => self.script(&record, &self.contained_agent(&record, agent, &arguments)?, &[]),
+            false => self.script(&record, agent, &arguments),
+        };
+        write_private(&script, text?)?;
         // The folder may be untracked, or missing on this branch.
         std::fs::create_dir_all(&cwd).cannot_on("create", &cwd)?;
         if assistant.is_some() && conversation.brief {
@@ -168,6 +181,9 @@ impl Engine {
     }
 
     fn hook_command(&self, record: &Record) -> Result<String> {
+        if record.is_contained() {
+            return self.container_hook(record);
+        }
         self.auth.hook_token()?;
         let (program, state, token) =
             (text_of(&self.program), text_of(&self.dirs.daemon_address()), text_of(&self.dirs.hook_token()));
@@ -254,10 +270,12 @@ impl Record {
     }
 }
 
+/// Never where a container has written the worktree: the script would run its code on the host.
 fn runs_init_again(record: &Record, config: &Config) -> bool {
-    config.init_script.is_set() && config.init_script.run_on_resume && !record.is_at_root()
+    let script = &config.init_script;
+    script.applies(false) && script.run_on_resume && !record.is_at_root() && !record.is_contained()
 }
 
-fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<String> {
+pub(crate) fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<String> {
     shlex::try_join(words).cannot("pass text to the agent")
 }

@@ -114,6 +114,10 @@ impl Engine {
         // The agent's last word on its session and phase is in files that are about to go.
         self.look(&self.track(&record.id), false);
         tmux::kill(&record.id)?;
+        match record.stage {
+            Stage::Pausing => self.stop_container(record)?,
+            _ => self.remove_container(record)?,
+        }
         let saved = record.extras.saved.clone().map_or_else(|| self.save(record), Ok)?;
         let record = self.store.update(&record.id, |record| record.extras.saved = Some(saved.clone()))?;
         if saved.git_dir.is_some() && !shelf.is_complete() {
@@ -154,6 +158,10 @@ impl Engine {
     }
 
     fn caches(&self, record: &Record, scan: &Scan) -> Vec<String> {
+        // A paused container is not set up again, so nothing would bring them back.
+        if record.is_contained() && record.stage == Stage::Pausing {
+            return Vec::new();
+        }
         let names = self
             .repo_config(&record.place.repo_root)
             .map(|repo| repo.config.worktree.cache_folders)

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use contracts::{Refusal, WorkspaceId, WorkspaceStateView};
 
 pub(crate) use self::init_script::last_lines;
+pub(crate) use self::launch::quoted;
 use crate::clock::now;
 use crate::failure::log_failure;
 use crate::store::{Record, Stage};

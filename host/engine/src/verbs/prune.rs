@@ -44,6 +44,7 @@ impl Engine {
 
     pub(super) fn finish_pruning(&self, record: &Record) -> Result<()> {
         self.delete_saved_work(record)?;
+        self.delete_container_files(record)?;
         let _ = std::fs::remove_file(self.dirs.init_log(&record.id));
         self.store.delete(&record.id)?;
         self.share_links();
