@@ -6,6 +6,7 @@ mod device;
 mod follow;
 mod format;
 mod output;
+mod remote;
 mod select;
 mod table;
 
@@ -24,6 +25,9 @@ struct Cli {
     /// Print JSON.
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
+    /// Run the command on one of `grove hosts`: in FOLDER, or else in the repo with this one's path.
+    #[arg(long, global = true, value_name = "HOST[:FOLDER]", help_heading = "Hosts")]
+    on: Option<String>,
     #[command(subcommand)]
     command: Option<commands::Command>,
 }
@@ -34,14 +38,19 @@ struct Context {
     json: bool,
 }
 
-fn main() -> ExitCode {
-    let Cli { json, command } = Cli::parse();
-    let command = command.unwrap_or_else(|| commands::Command::Ls(Default::default()));
-    match Dirs::from_env().and_then(|dirs| command.run(&Context { dirs, json })) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(refusal) => {
-            output::report(&refusal, json);
-            ExitCode::FAILURE
-        }
+impl Cli {
+    /// Answers the exit status.
+    fn run(self) -> u8 {
+        let Self { json, on, command } = self;
+        let command = command.unwrap_or_else(|| commands::Command::Ls(Default::default()));
+        let outcome = Dirs::from_env().and_then(|dirs| match on.filter(|host| host != remote::LOCAL) {
+            Some(place) => remote::ssh::run_there(&place, &command, &Context { dirs, json }),
+            None => command.run(&Context { dirs, json }),
+        });
+        outcome.inspect_err(|refusal| output::report(refusal, json)).is_err().into()
     }
+}
+
+fn main() -> ExitCode {
+    Cli::parse().run().into()
 }

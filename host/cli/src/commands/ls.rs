@@ -11,9 +11,15 @@ pub struct Args {
     /// List every repo's, as outside a repo.
     #[arg(short, long)]
     all: bool,
+    /// List every host's too. One that is down is marked.
+    #[arg(long)]
+    all_hosts: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
+    if args.all_hosts {
+        return super::hosts::survey::run(context);
+    }
     let client = context.client()?;
     if context.json || !output::is_terminal() {
         let mut workspaces = client.get::<ListWorkspaces>(&[], &WorkspacesQuery::default())?;

@@ -14,6 +14,7 @@ mod diff;
 mod doctor;
 mod fleet;
 mod hook;
+mod hosts;
 mod interrupt;
 mod kill;
 mod land;
@@ -95,6 +96,7 @@ commands! {
     Sessions => sessions,
     Search => search,
     Usage => usage,
+    Hosts => hosts,
     Mcp => mcp,
     Trust => trust,
     Config => config,
