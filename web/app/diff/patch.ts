@@ -42,10 +42,20 @@ function fromHunks(hunks: StructuredPatchHunk[]): LineDiff {
   return diff;
 }
 
+/** A patch that was cut short ends inside a hunk, whose header then promises lines that are not there. */
+function recountLastHunk(patch: string): string {
+  const start = patch.lastIndexOf('\n@@ ') + 1;
+  if (start === 0 || patch.includes('\ndiff --git ', start)) return patch;
+  const [header = '', ...lines] = patch.slice(start).split('\n');
+  const count = (mark: string) => lines.filter((line) => line[0] === mark || line[0] === ' ').length;
+  const recounted = header.replace(/-(\d+)\S* \+(\d+)\S*/, `-$1,${count('-')} +$2,${count('+')}`);
+  return [patch.slice(0, start) + recounted, ...lines].join('\n');
+}
+
 /** The files of a git patch. */
 export function readPatch(patch: string): FileDiff[] {
   if (!patch) return [];
-  return parsePatch(patch).map((file) => {
+  return parsePatch(recountLastHunk(patch)).map((file) => {
     const [from, to] = [file.oldFileName, file.newFileName].map((name) =>
       name === '/dev/null' ? undefined : name?.replace(/^[ab]\//, ''),
     );
