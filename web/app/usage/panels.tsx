@@ -161,7 +161,8 @@ function Finding({ finding }: { finding: UsageFindingView }) {
     <li className="list-row">
       <div className="grow snippet">
         <div>
-          <span className="list-title">{title}</span> <span className="muted small">{scope}</span>
+          <span className="list-title">{title}</span>{' '}
+          {finding.kind !== 'concentration' && <span className="muted small">{scope}</span>}
         </div>
         <p className="muted">{detail}</p>
         <div className="row wrap muted small facts">
