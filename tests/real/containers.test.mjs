@@ -8,7 +8,6 @@ import { read, until, write } from '../support/world.mjs';
 
 test('container workspaces', { skip: reasonToSkip() }, async (t) => {
   const world = await ContainerWorld.start(t);
-  world.repo = world.makeRepo('shop');
   const { repo } = world;
   const request = (fields) => world.createRequest({ agent_name: 'inside', runtime: 'container', ...fields });
   const create = (fields) => world.api('POST', '/workspaces', request(fields));

@@ -6,11 +6,9 @@ import { dirname, join } from 'node:path';
 import { ROOT, World, write } from './world.mjs';
 
 export const IMAGE = 'localhost/grove-test:latest';
-const CLI = join(
-  process.env.GROVE_TOOLS ?? join(ROOT, '.tools'),
-  'containers/node_modules/.bin/devcontainer',
-);
-const PROGRAMS = 'sh git cat chmod dirname env grep id ln ls mkdir mktemp mv rm sed sleep touch uname';
+export const TOOLS = process.env.GROVE_TOOLS ?? join(ROOT, '.tools');
+const CLI = join(TOOLS, 'containers/node_modules/.bin/devcontainer');
+const PROGRAMS = 'sh bash git cat chmod dirname env grep id ln ls mkdir mktemp mv rm sed sleep touch uname';
 
 const locate = (name) => spawnSync('sh', ['-c', `command -v ${name}`], { encoding: 'utf8' }).stdout.trim();
 
@@ -25,11 +23,13 @@ export function reasonToSkip() {
 }
 
 export class ContainerWorld extends World {
-  static async start(t) {
+  /** `librariesOf` lists programs that the test will mount into its container. */
+  static async start(t, { librariesOf = [] } = {}) {
     const world = new ContainerWorld({ DAEMON_SECRET: 'not for containers' });
     t.after(() => world.end());
     world.configurePodman();
-    world.importImage();
+    world.importImage(librariesOf);
+    world.repo = world.makeRepo('shop');
     world.configure();
     await world.startDaemon();
     return world;
@@ -73,7 +73,7 @@ tmp_dir = "${at('tmp')}"
     });
   }
 
-  importImage() {
+  importImage(librariesOf) {
     const root = join(this.dir, 'image');
     const copy = (from, to) => {
       mkdirSync(dirname(join(root, to)), { recursive: true });
@@ -81,10 +81,8 @@ tmp_dir = "${at('tmp')}"
     };
     const programs = [...PROGRAMS.split(' ').map((name) => [name, locate(name)]), ['node', process.execPath]];
     for (const [name, path] of programs) copy(path, `bin/${name}`);
-    const libraries = this.run(
-      'ldd',
-      programs.map(([, path]) => path),
-    ).match(/\/\S+(?= \(0x)/g);
+    const linked = [...programs.map(([, path]) => path), ...librariesOf];
+    const libraries = this.run('ldd', linked).match(/\/\S+(?= \(0x)/g);
     for (const library of new Set(libraries)) copy(library, library);
     copy(join(ROOT, 'tests/support/scripted-agent.mjs'), 'opt/scripted-agent.mjs');
     write(join(root, 'etc/os-release'), 'ID=grove-test\n');
