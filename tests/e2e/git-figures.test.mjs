@@ -59,6 +59,16 @@ test('a base of HEAD stays the branch that it was, when the main checkout moves 
   assert.deepEqual([await subjects(''), await subjects('?limit=1')], [['Second', 'First'], ['Second']]);
 });
 
+test('a paused workspace keeps its figures, also after a restart', async (t) => {
+  const world = await World.start(t);
+  const workspace = await world.create();
+  world.commit(workspace.worktree_path, { 'README.md': 'Changed.\n' });
+  write(join(workspace.worktree_path, 'new.js'), 'a\nb\n');
+  await world.act(workspace, 'pause', { force: true });
+  await world.restartDaemon();
+  assert.deepEqual(figures(await world.row(workspace)), [1, 0, 3, 1, 1]);
+});
+
 test("watching neither takes the agent's index lock nor rewrites its index", async (t) => {
   const world = await World.start(t);
   const workspace = await world.create();

@@ -244,6 +244,10 @@ for (const agent of ['claude', 'codex']) {
     await world.untilRow(workspace, (row) => row.state.status === 'offline');
     await world.act(workspace, 'respawn');
     await world.untilState(workspace, 'blocked');
+    // While it starts, Claude Code draws this dialog anew and forgets the choice.
+    const drawnAt = () =>
+      world.tmux('display', '-p', '-t', `=${workspace.tmux_session}:`, '#{window_activity}');
+    await until(() => Date.now() / 1000 - drawnAt() > 3);
     if (agent === 'claude')
       await pressUntil(world, workspace, 'Down', () => /❯ Yes/.test(world.screen(workspace)));
     await pressUntil(world, workspace, 'Enter', () => !/^ *Trust this/m.test(world.screen(workspace)));

@@ -62,29 +62,28 @@ pub(crate) fn remove_tree(dir: &Path) -> Result<()> {
     }
 }
 
-/// Moves a folder, also to another file system. After a crash, calling it again finishes the move:
-/// `to` appears only once it is whole, and `from` goes only after that.
+/// Moves a folder, also to another file system, and never over anything. After a crash, calling it
+/// again finishes the move: `from` steps aside once its copy is whole, and only that is deleted.
 pub(crate) fn move_tree(from: &Path, to: &Path) -> Result<()> {
-    let moving = || format!("move {} to {}", from.display(), to.display());
-    if !is_taken(from) {
-        return Ok(());
-    }
-    if !is_taken(to) {
-        if let Some(parent) = to.parent() {
-            fs::create_dir_all(parent).cannot(moving())?;
+    let moving = format!("move {} to {}", from.display(), to.display());
+    let (copy, copied) = (to.with_added_extension("partial"), from.with_added_extension("copied"));
+    if is_taken(from) && !is_taken(&copied) {
+        if is_taken(to) {
+            return Err("something is already there").cannot(moving);
         }
+        fs::create_dir_all(to.parent().unwrap_or(to)).cannot(&moving)?;
         match fs::rename(from, to) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-                let partial = to.with_added_extension("partial");
-                remove_tree(&partial)?;
-                let copied = Run::new("cp").arg("-a").args([from, &partial]).deadline(LONG).bytes();
-                copied.inspect_err(|_| drop(remove_tree(&partial)))?;
-                fs::rename(&partial, to).cannot(moving())?;
-            }
-            outcome => return outcome.cannot(moving()),
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => remove_tree(&copy)?,
+            outcome => return outcome.cannot(moving),
         }
+        let outcome = Run::new("cp").arg("-a").args([from, &copy]).deadline(LONG).bytes();
+        outcome.inspect_err(|_| drop(remove_tree(&copy)))?;
+        fs::rename(from, &copied).cannot(&moving)?;
     }
-    remove_tree(from)
+    if is_taken(&copied) && is_taken(&copy) {
+        fs::rename(&copy, to).cannot(moving)?;
+    }
+    remove_tree(&copied)
 }
 
 pub(crate) fn on_one_device(a: &Path, b: &Path) -> bool {
@@ -113,4 +112,34 @@ impl Stamp {
 
 pub(crate) fn text_of(path: &Path) -> String {
     path.to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder_with(dir: &Path, name: &str, content: &str) -> std::path::PathBuf {
+        write_private(&dir.join(name).join("file"), content).unwrap();
+        dir.join(name)
+    }
+
+    #[test]
+    fn a_move_onto_something_else_loses_neither() {
+        let dir = tempfile::tempdir().unwrap();
+        let (from, to) = (folder_with(dir.path(), "from", "ours"), folder_with(dir.path(), "to", "theirs"));
+        assert!(move_tree(&from, &to).is_err());
+        assert_eq!([from, to].map(|dir| fs::read_to_string(dir.join("file")).unwrap()), ["ours", "theirs"]);
+    }
+
+    #[test]
+    fn a_move_that_crashed_after_copying_is_finished() {
+        let dir = tempfile::tempdir().unwrap();
+        let copied = folder_with(dir.path(), "from.copied", "ours");
+        folder_with(dir.path(), "to.partial", "ours");
+        move_tree(&dir.path().join("from"), &dir.path().join("to")).unwrap();
+        assert_eq!(
+            (fs::read_to_string(dir.path().join("to/file")).unwrap(), copied.exists()),
+            ("ours".into(), false)
+        );
+    }
 }

@@ -3,7 +3,8 @@
 use contracts::CommitSummaryView;
 
 use super::{Mark, Part, Tracked, Watch};
-use crate::git::{Head, Repo};
+use crate::git::{Head, IndexMirror, Repo};
+use crate::shelf::saved_ref;
 use crate::store::{Record, Stage};
 use crate::{Engine, Result};
 
@@ -103,25 +104,38 @@ impl Engine {
     pub(crate) fn refresh_tree(&self, tracked: &Tracked) {
         let mut index = tracked.index.lock();
         let Ok(record) = self.store.listed(&tracked.id) else { return };
-        // A paused workspace keeps the figures that it had, and has them again when it is back.
-        let Some(checkout) = record.checkout() else {
-            let dirty_files = record.extras.saved.as_ref().map_or(0, |saved| saved.dirty_files);
-            return self.observe(tracked, |facts| {
-                _ = facts.git.tree.get_or_insert(Ok(Tree { dirty_files, ..Tree::default() }))
-            });
+        let tree = match record.stage {
+            Stage::Running | Stage::Launching => working_tree(&record, &mut index),
+            Stage::Paused => saved_tree(&record),
+            _ => return,
         };
-        let tree = index.scan(&checkout).and_then(|scan| {
-            let head = checkout.head().commit;
-            let base = head.as_ref().and_then(|head| record.starting_point(&checkout, head)).or(head.clone());
-            let is_untouched = scan.entries.is_empty() && head == base;
-            let (added, removed) = if is_untouched { (0, 0) } else { scan.line_counts(base.as_deref())? };
-            Ok(Tree { added, removed, dirty_files: scan.dirty_files() })
-        });
         // A verb may have taken the worktree away under the scan.
         if self.store.find(&record.id).is_some_and(|now| now.stage == record.stage) {
             self.observe(tracked, |facts| facts.git.tree = Some(tree));
         }
     }
+}
+
+fn working_tree(record: &Record, index: &mut IndexMirror) -> Result<Tree> {
+    let checkout = Repo::at(&record.place.worktree)?;
+    let scan = index.scan(&checkout)?;
+    let head = checkout.head().commit;
+    let base = head.as_ref().and_then(|head| record.starting_point(&checkout, head)).or(head.clone());
+    let is_untouched = scan.entries.is_empty() && head == base;
+    let (added, removed) = if is_untouched { (0, 0) } else { scan.line_counts(base.as_deref())? };
+    Ok(Tree { added, removed, dirty_files: scan.dirty_files() })
+}
+
+/// The figures that a paused workspace will have again when it is back.
+fn saved_tree(record: &Record) -> Result<Tree> {
+    let (repo, head) = record.head()?;
+    let dirty_files = record.extras.saved.as_ref().map_or(0, |saved| saved.dirty_files);
+    let start = head.commit.as_ref().and_then(|tip| record.starting_point(&repo, tip));
+    let (added, removed) = match start.zip(repo.commit_of(&saved_ref(&record.id)).or(head.commit)) {
+        Some((start, saved)) => repo.line_counts_between(&start, &saved)?,
+        None => (0, 0),
+    };
+    Ok(Tree { added, removed, dirty_files })
 }
 
 fn history(record: &Record, repo: &Repo, head: Head, known: Option<&History>) -> Result<History> {

@@ -53,6 +53,8 @@ pub(crate) struct Tracked {
     /// Held while keys go to the pane. An agent's permission hook waits for it, so that no dialog
     /// opens between our look at the screen and our Enter.
     pub typing: Mutex<()>,
+    /// Text in the input box that would not clear. The same keys again could end the agent.
+    pub stuck_draft: Mutex<Option<String>>,
 }
 
 #[derive(Default)]
@@ -112,6 +114,7 @@ impl Engine {
             head_turn: Mutex::default(),
             index: Mutex::new(IndexMirror::new(self.dirs.scratch())),
             typing: Mutex::default(),
+            stuck_draft: Mutex::default(),
         };
         let tracked = self.fleet.tracked.write().entry(id.clone()).or_insert_with(|| Arc::new(new())).clone();
         Part::ALL.into_iter().for_each(|part| self.fleet.mark(id, part));

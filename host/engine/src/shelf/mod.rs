@@ -62,7 +62,10 @@ impl Shelf {
             // The move will be a copy, so first drop what need not be copied.
             slim::slim(repo, worktree, saved, &self.manifest())?;
         }
-        move_tree(worktree, &self.files())?;
+        // A process that outlived the session may have made the folder anew. That one stays.
+        if !(self.holds_files() && is_taken(worktree)) {
+            move_tree(worktree, &self.files())?;
+        }
         repo.exclusively(|| move_tree(git_dir, &self.git_dir()))
     }
 

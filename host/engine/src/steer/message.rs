@@ -108,7 +108,7 @@ impl Target {
         self.require_input_open(&before, occasion)?;
         let has_draft = before.input_box() == Some(InputBox::HasText);
         if has_draft {
-            self.set_draft_aside()?;
+            self.set_draft_aside(&before)?;
         }
         before_typing()?;
         tmux::paste(&self.pane, &padded(text))?;
@@ -170,12 +170,22 @@ impl Target {
         RefusalCode::AgentBlocked.because(format!("the agent of \"{}\" {reason}", self.record.title))
     }
 
-    fn set_draft_aside(&self) -> Result<()> {
-        tmux::press(&self.pane, self.assistant.map_or(&[], |assistant| assistant.traits().set_draft_aside))?;
-        let cleared = self.wait_until(REACTION, |sight| sight.input_box() == Some(InputBox::Empty));
-        cleared.map(drop).ok_or_else(|| {
-            self.blocked("has half-typed text in its input box").hint("send or clear it, or hold the message")
-        })
+    fn set_draft_aside(&self, sight: &Sight) -> Result<()> {
+        let (draft, mut stuck) =
+            (sight.screen.as_ref().and_then(Screen::typed), self.tracked.stuck_draft.lock());
+        if *stuck != draft {
+            tmux::press(
+                &self.pane,
+                self.assistant.map_or(&[], |assistant| assistant.traits().set_draft_aside),
+            )?;
+            if self.wait_until(REACTION, |sight| sight.input_box() == Some(InputBox::Empty)).is_some() {
+                return Ok(());
+            }
+            *stuck = draft;
+        }
+        Err(self
+            .blocked("has half-typed text in its input box")
+            .hint("send or clear it, or hold the message"))
     }
 
     fn bring_draft_back(&self) -> Result<()> {

@@ -35,6 +35,12 @@ impl Engine {
         log_failure(self.tidy(&record.id));
         let mut planned = Record::clone(&*self.store.find(&record.id).ok_or_else(|| not_found(&record.id))?);
         let repo = Repo::at(&record.place.repo_root)?;
+        let was_shelved = record.extras.saved.as_ref().is_some_and(|saved| saved.git_dir.is_some());
+        if was_shelved && !Shelf::of(&self.dirs, &record.id).holds_files() {
+            let gone = format!("the saved files in {} are gone", self.dirs.shelf(&record.id).display());
+            return Err(wrong_state(gone)
+                .hint(format!("all but ignored files are still in {}", saved_ref(&record.id))));
+        }
         if !record.is_at_root() {
             repo.exclusively(|| make_room(&repo, &mut planned))?;
         }
@@ -139,7 +145,7 @@ fn make_room(repo: &Repo, record: &mut Record) -> Result<()> {
             .because(format!("the branch {} is gone, and no worktree was saved", place.branch)));
     }
     let checked_out = if saved.git_dir.is_some() { saved.head_branch.as_ref() } else { Some(&place.branch) };
-    checked_out.into_iter().try_for_each(|branch| require_not_checked_out(repo, branch))?;
+    checked_out.map_or(Ok(()), |branch| require_not_checked_out(repo, branch))?;
     let free = |path: &std::path::Path| match is_taken(path) {
         true => unused(&text_of(path), |path| !is_taken(path.as_ref())).into(),
         false => path.to_owned(),
