@@ -111,6 +111,7 @@ pub fn changes(row: &WorkspaceActivityView) -> String {
 pub fn cost(money: Option<&contracts::MoneyView>) -> String {
     let amount = money.and_then(|money| Some((money.amount.parse::<f64>().ok()?, money.currency.as_str())));
     match amount {
+        Some((amount, "USD")) if amount > 0.0 && amount < 0.005 => "<$0.01".into(),
         Some((amount, "USD")) => format!("${amount:.2}"),
         Some((amount, currency)) => format!("{amount:.2} {currency}"),
         None => String::new(),

@@ -21,6 +21,7 @@ pub struct Args {
     /// Allow the request, or approve the plan.
     #[arg(long, conflicts_with = "deny")]
     allow: bool,
+    /// Refuse it.
     #[arg(long)]
     deny: bool,
     /// With --deny: what the agent should do instead.

@@ -25,8 +25,10 @@ pub struct Args {
     /// The agent's first prompt.
     #[arg(short, long, allow_hyphen_values = true)]
     prompt: Option<Prompt>,
+    /// Any id or alias that the agent takes.
     #[arg(short, long)]
     model: Option<ModelId>,
+    /// A note for people. The agent does not see it.
     #[arg(short, long)]
     description: Option<Description>,
     /// Name the new branch yourself.
@@ -59,6 +61,7 @@ pub struct Args {
     /// Tell the agent how to report its phase, whatever the configuration says.
     #[arg(long, overrides_with = "no_brief")]
     brief: bool,
+    /// Do not tell it.
     #[arg(long)]
     no_brief: bool,
 }

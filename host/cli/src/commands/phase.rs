@@ -11,8 +11,10 @@ pub struct Args {
     workspace: Option<String>,
     /// One of scoping, planning, implementing, verifying, delivering and done.
     phase: Option<TaskPhase>,
+    /// One short line to show beside it.
     #[arg(long)]
     note: Option<Note>,
+    /// The work cannot go on.
     #[arg(long)]
     blocked: bool,
     /// Set the phase of this attached ticket alone, such as github:42.

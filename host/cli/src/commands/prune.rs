@@ -25,6 +25,7 @@ pub struct Args {
     /// List, and remove nothing.
     #[arg(short = 'n', long)]
     dry_run: bool,
+    /// Do not ask.
     #[arg(short, long)]
     yes: bool,
 }

@@ -96,7 +96,7 @@ fn print_facts(row: &WorkspaceActivityView) {
         ("phase", row.phase.as_ref().map(super::phase::describe)),
         ("queued", row.queue.as_ref().map(|queue| count(queue.pending, "message"))),
         (
-            "helpers",
+            "sub-agents",
             row.fleet
                 .as_ref()
                 .map(|fleet| format!("{} of {} at work", fleet.active, count(fleet.total, "sub-agent"))),
@@ -105,7 +105,7 @@ fn print_facts(row: &WorkspaceActivityView) {
     for (label, fact) in
         facts.into_iter().filter_map(|(label, fact)| Some((label, fact.filter(|fact| !fact.is_empty())?)))
     {
-        say(format_args!("  {} {}", styled(DIM, format!("{label:9}")), one_line(&fact)));
+        say(format_args!("  {} {}", styled(DIM, format!("{label:10}")), one_line(&fact)));
     }
 }
 

@@ -11,6 +11,7 @@ use crate::{Context, Result};
 pub struct Args {
     #[command(flatten)]
     workspace: Workspace,
+    /// The new title.
     #[arg(short, long, required_unless_present = "description")]
     title: Option<Title>,
     /// An empty one clears it.
