@@ -12,7 +12,7 @@ export interface Forecast {
 
 const KEY = ['conflicts'];
 const REFRESH_GAP_MS = 1000;
-/** An edit that leaves the line counts as they were raises no event. A hidden tab does not ask. */
+/** An edit by hand that leaves the line counts alone raises no event, so an old forecast is not reused. */
 const AT_REST_MS = 15_000;
 
 export function useForecast(id: string): Forecast | undefined {
@@ -24,8 +24,7 @@ export function useForecast(id: string): Forecast | undefined {
     unjudged: unjudged.filter(({ workspace_id }) => workspace_id === id).map(({ reason }) => reason),
   });
   const queryFn = () => api.getConflicts({ query: {} });
-  return useQuery({ queryKey: KEY, queryFn, select, refetchInterval: AT_REST_MS, staleTime: AT_REST_MS })
-    .data;
+  return useQuery({ queryKey: KEY, queryFn, select, staleTime: AT_REST_MS }).data;
 }
 
 let isRefreshDue = false;
