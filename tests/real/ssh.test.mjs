@@ -27,8 +27,9 @@ test('any command runs on the other host, and its arguments stay text', { skip }
   assert.equal((await near.grove(['message', created.id, '-', '--on=box'], { input: 'piped in' })).status, 0);
   await until(async () => (await far.turns(created)).at(-1).user_text === 'piped in');
   assert.deepEqual(await near.groveJson(['ls', '--all']), []);
-  const { call } = await overStdio(t, near, ['--on', 'box']);
+  const { client, call } = await overStdio(t, near, ['--on', 'box']);
   assert.equal((await call('list_workspaces')).result[0].id, created.id);
+  await client.close();
 
   const blog = far.makeRepo('blog');
   assert.equal(

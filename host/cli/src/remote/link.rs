@@ -74,6 +74,17 @@ impl Link {
         matches!(self.state(), Some(State::Up { .. }))
     }
 
+    /// Keeps the link from ending as unused under a command that runs through it for long.
+    pub fn hold(&self) {
+        let path = self.folder.join(LEASE);
+        std::thread::spawn(move || {
+            loop {
+                let _ = File::open(&path).and_then(|lease| lease.set_modified(SystemTime::now()));
+                std::thread::sleep(Duration::from_secs(60));
+            }
+        });
+    }
+
     fn state(&self) -> Option<State> {
         serde_json::from_slice(&std::fs::read(self.folder.join(STATE)).ok()?).ok()
     }

@@ -106,6 +106,7 @@ pub fn run_there(place: &str, command: &Grove, context: &Context) -> Result<()> 
     };
 
     let link = Link::to(&context.dirs, &host);
+    link.hold();
     // Starting anything else again could do it twice, or start its clock again.
     let is_timed = errand.arguments.iter().any(|word| word.starts_with("--timeout"));
     let only_follows = matches!(command, Grove::Watch(_) | Grove::Attach(_))
