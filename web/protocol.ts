@@ -1,4 +1,5 @@
 /** What the browser app and the BFF agree on, beside the daemon's own wire. */
+import type { DashboardEvent } from '@grove/contracts';
 
 /** The daemon's routes are served below this path. */
 export const API_PREFIX = '/api';
@@ -13,3 +14,16 @@ export const PROOF_HEADER = 'x-grove-proof';
 export const PROOF_BYTES = 32;
 /** A WebSocket cannot set headers, so it offers this subprotocol, followed by the proof as a second. */
 export const TERMINAL_PROTOCOL = 'grove-terminal';
+
+/** Another host's pages are below this prefix, and its routes below `API_PREFIX` and then this. */
+export const hostPrefix = (host: string | undefined): string => (host ? `/on/${host}` : '');
+
+export function splitHost(path: string): { host?: string; rest: string } {
+  const [prefix = '', host] = /^\/on\/([\w-]+)(?=\/|$)/.exec(path) ?? [];
+  return { host, rest: path.slice(prefix.length) };
+}
+
+/** An event stream of `HostNews`, or 204 when there are no other hosts. */
+export const HOST_NEWS_PATH = `${API_PREFIX}/hosts`;
+export type HostNews =
+  { hosts: string[] } | { host: string; event: DashboardEvent } | { host: string; down: string };

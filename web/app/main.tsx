@@ -3,10 +3,11 @@ import './ui/controls.css';
 import './ui/theme';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { useLocation } from 'wouter';
+import { Router, useLocation } from 'wouter';
 import { SIGN_IN_PAGE } from '../protocol';
 import { signedIn } from './api/client';
 import { queries } from './api/queries';
+import { acrossHosts, BASE } from './hosts/place';
 import { Shell } from './shell/Shell';
 import { deferred } from './ui/deferred';
 import { useStore } from './ui/store';
@@ -20,6 +21,8 @@ function App() {
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <QueryClientProvider client={queries}>
-    <App />
+    <Router base={BASE} aroundNav={acrossHosts}>
+      <App />
+    </Router>
   </QueryClientProvider>,
 );

@@ -4,10 +4,11 @@ import { getRequestListener, type HttpBindings, RequestError } from '@hono/node-
 import { serveStatic } from '@hono/node-server/serve-static';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono, type MiddlewareHandler } from 'hono';
-import { API_PREFIX, REDEEM_LINK_PATH } from '../protocol';
+import { API_PREFIX, HOST_NEWS_PATH, REDEEM_LINK_PATH } from '../protocol';
 import { admit, type Settings } from './admit';
 import { checkEdge, SECURITY_HEADERS } from './edge';
 import { forward } from './forward';
+import { streamHostNews } from './host-news';
 import { IDENTITY_PATH, proveIdentity } from './identity';
 import { answerFor, refusal } from './refusals';
 import { pollPairing, signInByLink } from './sign-in';
@@ -47,6 +48,10 @@ function createApp(settings: Settings): Hono<Env> {
 
   app.use(`${API_PREFIX}/*`, caching('no-store, no-transform'));
   app.post(REDEEM_LINK_PATH, ({ env }) => signInByLink(settings, env.incoming));
+  app.get(HOST_NEWS_PATH, async ({ env }) => {
+    await streamHostNews(settings, env.incoming, env.outgoing);
+    return RESPONSE_ALREADY_SENT;
+  });
   app.all(`${API_PREFIX}/*`, async ({ env: { incoming, outgoing } }) => {
     const admitted = admit(incoming, false);
     if (admitted.route.name === 'pollPairing')

@@ -3,7 +3,8 @@ import { isRefusal, parseQuery, type TurnsQuery, windowTurns } from '@grove/cont
 import { type Admitted, pick, type Settings } from './admit';
 import { readBody } from './body';
 import { openBearer } from './credentials';
-import { bearerHeader, findDaemon, requestTo, unreachable } from './daemon';
+import { unreachable } from './daemon';
+import { hostDown, hostRefused, passOn } from './hosts';
 import { refusal } from './refusals';
 
 const REQUEST_HEADERS = ['last-event-id', 'idempotency-key'];
@@ -23,23 +24,25 @@ export async function forward(
   incoming: IncomingMessage,
   outgoing: ServerResponse,
 ): Promise<void> {
-  const { route, path } = admitted;
-  const bearer = route.access === 'session' && bearerHeader(openBearer(settings.key, incoming.headers));
+  const { route, host } = admitted;
+  const bearer = route.access === 'session' ? openBearer(settings.key, incoming.headers) : undefined;
   const body = route.body ? await readBody(incoming, route.body) : undefined;
   const headers = {
     ...pick(incoming.headers, REQUEST_HEADERS),
-    ...bearer,
     ...(body && { 'content-type': 'application/json' }),
   };
 
-  const request = requestTo(findDaemon(settings.stateDir), route.method, path, headers);
+  const request = await passOn(settings, admitted, { bearer, headers, browser: outgoing });
   outgoing.once('close', () => outgoing.writableFinished || request.destroy());
   const answer = await new Promise<IncomingMessage>((resolve, reject) => {
     request
       .once('response', resolve)
-      .on('error', () => reject(unreachable()))
+      .on('error', () => reject(host ? hostDown(host) : unreachable()))
       .end(body);
   });
+
+  // Passed on, it would sign the browser out of this machine.
+  if (host && answer.statusCode === 401) throw hostRefused(host);
 
   const answerHeaders = pick(answer.headers, ANSWER_HEADERS);
   if (route.answer === 'SessionDetailView' && answer.statusCode === 200) {

@@ -18,13 +18,14 @@ function readArguments() {
       'state-dir': { type: 'string' },
       port: { type: 'string', default: '7420' },
       'allowed-host': { type: 'string', multiple: true, default: [] },
+      program: { type: 'string' },
       open: { type: 'boolean', default: false },
     },
   });
-  const { 'state-dir': stateDir, port, open } = values;
+  const { 'state-dir': stateDir, port, open, program } = values;
   if (!stateDir) throw new Error('--state-dir is required');
   if (!/^\d+$/.test(port) || Number(port) > 65535) throw new Error('--port must be a number from 0 to 65535');
-  return { stateDir, port: Number(port), open, allowedNames: values['allowed-host'].map(hostName) };
+  return { stateDir, port: Number(port), open, program, allowedNames: values['allowed-host'].map(hostName) };
 }
 
 function hostName(entry: string): string {
@@ -56,8 +57,8 @@ function openBrowser(url: string): void {
 }
 
 try {
-  const { stateDir, port, open, allowedNames } = readArguments();
-  const { origin, started } = await serve({ stateDir, allowedNames, key: loadKey(stateDir) }, port);
+  const { stateDir, port, open, allowedNames, program } = readArguments();
+  const { origin, started } = await serve({ stateDir, allowedNames, program, key: loadKey(stateDir) }, port);
   const link = () => `${origin}${SIGN_IN_PAGE}#${issueLink(stateDir)}`;
   console.log(link());
   console.error(

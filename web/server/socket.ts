@@ -4,8 +4,9 @@ import { text } from 'node:stream/consumers';
 import { PROOF_HEADER, TERMINAL_PROTOCOL } from '../protocol';
 import { admit, pick, type Settings } from './admit';
 import { openBearer } from './credentials';
-import { bearerHeader, findDaemon, requestTo, unreachable } from './daemon';
+import { unreachable } from './daemon';
 import { checkEdge } from './edge';
+import { passOn } from './hosts';
 import { answerFor } from './refusals';
 
 const HANDSHAKE = [
@@ -22,12 +23,12 @@ function responseHead(status: number, headers: NodeJS.Dict<unknown>): string {
 }
 
 /** Checks a WebSocket's handshake as any request is checked, then joins the two sockets. */
-export function forwardSocket(
+export async function forwardSocket(
   settings: Settings,
   incoming: IncomingMessage,
   browser: Duplex,
   early: Buffer,
-): void {
+): Promise<void> {
   const decline = ({ status, body }: { status: number; body: string }) => {
     const headers = {
       'content-type': 'application/json',
@@ -40,11 +41,12 @@ export function forwardSocket(
   browser.on('error', () => browser.destroy());
   try {
     checkEdge(incoming.headers, settings.allowedNames);
-    const { route, path } = admit(incoming, true);
+    const admitted = admit(incoming, true);
     const proof = incoming.headers['sec-websocket-protocol']?.split(',')[1]?.trim();
     const bearer = openBearer(settings.key, { ...incoming.headers, [PROOF_HEADER]: proof });
-    const headers = { ...pick(incoming.headers, HANDSHAKE), ...bearerHeader(bearer) };
-    requestTo(findDaemon(settings.stateDir), route.method, path, headers)
+    const headers = pick(incoming.headers, HANDSHAKE);
+    const request = await passOn(settings, admitted, { bearer, headers, browser });
+    request
       .on('error', lost)
       .on('response', (answer) =>
         text(answer).then((body) => decline({ status: answer.statusCode ?? 502, body }), lost),

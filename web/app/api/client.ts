@@ -7,6 +7,7 @@ import {
   REDEEM_LINK_PATH,
   TERMINAL_PROTOCOL,
 } from '../../protocol';
+import { routed } from '../hosts/others';
 import { Store } from '../ui/store';
 
 const PROOF_KEY = 'grove.proof';
@@ -28,18 +29,20 @@ function proof(): string {
   return made;
 }
 
+export const proofHeader = () => ({ [PROOF_HEADER]: proof() });
+
 export const api = createClient({
   baseUrl: API_PREFIX,
-  headers: () => ({ [PROOF_HEADER]: proof() }),
+  headers: proofHeader,
   async fetch(url, init) {
-    const response = await fetch(url, init);
+    const response = await fetch(routed(url), init);
     if (response.status === refusalStatus('auth_invalid')) signedIn.set(false);
     return response;
   },
 });
 
 export function openTerminalSocket(id: string, query: TerminalQuery): WebSocket {
-  return new WebSocket(api.openTerminal({ params: { id }, query }), [TERMINAL_PROTOCOL, proof()]);
+  return new WebSocket(routed(api.openTerminal({ params: { id }, query })), [TERMINAL_PROTOCOL, proof()]);
 }
 
 export async function redeemLink(code: string, device: PairRequest): Promise<void> {

@@ -7,6 +7,9 @@ import {
 } from '@grove/contracts';
 import { useSyncExternalStore } from 'react';
 import { allRows } from '../fleet/standing';
+import { followOthers } from '../hosts/follow';
+import { others, othersWaiting } from '../hosts/others';
+import { BASE } from '../hosts/place';
 import { refreshForecast } from '../review/forecast';
 import { Store, useStore } from '../ui/store';
 import { visible } from '../ui/visibility';
@@ -15,7 +18,7 @@ import { queries, refreshWorkspace } from './queries';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
-const TABS = 'grove-fleet';
+const TABS = `grove-fleet${BASE}`;
 
 const snapshot = new Store<DashboardSnapshotView | undefined>(undefined);
 export const connection = new Store<'connecting' | 'live' | 'offline'>('connecting');
@@ -33,13 +36,18 @@ export function useRow(id: string): WorkspaceActivityView | undefined {
   );
 }
 
+function countWaiting(): void {
+  const count = (snapshot.get()?.needs_attention ?? 0) + othersWaiting();
+  if (count !== attention.get()) otherTabs.postMessage(count);
+  attention.set(count);
+}
+others.subscribe(countWaiting);
+
 function take(event: DashboardEvent): void {
   const isReturn = event.kind === 'snapshot' && (snapshot.get() || connection.get() === 'offline');
   snapshot.set(applyEvent(snapshot.get(), event));
   connection.set('live');
-  const count = snapshot.get()?.needs_attention ?? 0;
-  if (count !== attention.get()) otherTabs.postMessage(count);
-  attention.set(count);
+  countWaiting();
 
   if (isReturn) queries.invalidateQueries();
   if (event.workspace_id) refreshWorkspace(event.workspace_id);
@@ -49,6 +57,7 @@ function take(event: DashboardEvent): void {
 
 /** Each connection starts from a snapshot: a replay with nothing in it would give no sign of life. */
 async function stayConnected(signal: AbortSignal): Promise<void> {
+  followOthers(signal);
   let wait = FIRST_RETRY_MS;
   while (!signal.aborted) {
     try {
@@ -85,6 +94,7 @@ export function followFleet(): () => void {
     removeEventListener('online', connect);
     current.abort();
     snapshot.set(undefined);
+    others.set([]);
     attention.set(0);
     connection.set('connecting');
     queries.clear();

@@ -1,11 +1,11 @@
 import type { CreateWorkspaceRequest, ProjectView } from '@grove/contracts';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { navigate } from 'wouter/use-browser-location';
 import { api, randomHex } from '../api/client';
 import { useSnapshot } from '../api/fleet';
 import { hasCode } from '../api/refusal';
 import { allRows } from '../fleet/standing';
+import { navigate } from '../hosts/place';
 import { type CreateSeed, closeOverlay, overlay } from '../shell/overlays';
 import { TicketField } from '../tickets/TicketField';
 import { Dialog } from '../ui/Dialog';

@@ -1,6 +1,7 @@
 import type { WorkspaceActivityView } from '@grove/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
+import { hostOf, onHost } from '../hosts/others';
 import { ConflictBadge } from '../review/Conflicts';
 import { Ago } from '../ui/Ago';
 import { baseName } from '../ui/format';
@@ -24,7 +25,7 @@ export const AttentionCard = memo(({ row }: { row: WorkspaceActivityView }) => (
         <StandingBadge row={row} />
       </div>
       <div className="row wrap muted small facts">
-        <span>{baseName(row.state.repo_root)}</span>
+        <span>{onHost(baseName(row.state.repo_root), hostOf(row.state.id))}</span>
         <Phase row={row} />
         <TodoProgress row={row} />
         <Changes row={row} />

@@ -2,17 +2,21 @@ import type { DashboardSnapshotView, ProjectGroupView, WorkspaceActivityView } f
 import { Plus, SearchX, Sprout } from 'lucide-react';
 import { useState } from 'react';
 import { useSnapshot } from '../api/fleet';
+import { Hosts } from '../hosts/Hosts';
+import { hostOf, onHost, others } from '../hosts/others';
 import { openCreate } from '../shell/overlays';
 import { baseName, matchesWords } from '../ui/format';
 import { SearchBox, Segments } from '../ui/inputs';
 import { Page, Section } from '../ui/Page';
 import { Empty, Loading, Notice } from '../ui/states';
+import { useStore } from '../ui/store';
 import { AttentionCard } from './AttentionCard';
-import { activityOf, allRows, byUrgency, projectName, standingOf, taskOf, urgencyOf } from './standing';
+import { activityOf, byUrgency, projectName, standingOf, taskOf, urgencyOf } from './standing';
 import { WorkspaceRow } from './WorkspaceRow';
 import './fleet.css';
 
 type Row = WorkspaceActivityView;
+type Group = ProjectGroupView & { host?: string };
 
 const VIEWS = [
   { value: 'all', label: 'All', shows: () => true },
@@ -30,6 +34,7 @@ export function FleetPage() {
   );
   return (
     <Page title="Fleet" actions={create}>
+      <Hosts />
       {snapshot ? <Fleet snapshot={snapshot} /> : <Loading what="the fleet" />}
     </Page>
   );
@@ -41,12 +46,16 @@ const stuckSince = (row: Row) => Date.parse(activityOf(row)?.last_event_at ?? ro
 function Fleet({ snapshot }: { snapshot: DashboardSnapshotView }) {
   const [view, setView] = useState('all');
   const [words, setWords] = useState('');
-  const rows = allRows(snapshot);
+  const elsewhere = useStore(others).flatMap(
+    (host) => host.snapshot?.projects.map((project) => ({ ...project, host: host.name })) ?? [],
+  );
+  const groups: Group[] = [...snapshot.projects, ...elsewhere];
+  const rows = groups.flatMap((group) => group.workspaces);
   const inView = VIEWS.find(({ value }) => value === view)?.shows;
   const shows = (row: Row) => {
     const { title, branch, agent_name, repo_root } = row.state;
     const fields = [title, branch, agent_name, baseName(repo_root), taskOf(row), standingOf(row).label];
-    return inView?.(row) && matchesWords(words, fields);
+    return inView?.(row) && matchesWords(words, [...fields, hostOf(row.state.id)]);
   };
 
   // The longest wait goes first, so a new card does not move the one that is about to be tapped.
@@ -54,7 +63,7 @@ function Fleet({ snapshot }: { snapshot: DashboardSnapshotView }) {
     .filter((row) => isStuck(row) && shows(row))
     .sort((a, b) => stuckSince(a) - stuckSince(b));
   const lead = ({ workspaces: [first] }: ProjectGroupView) => (first ? urgencyOf(first) : -1);
-  const projects = snapshot.projects
+  const projects = groups
     .map((project) => ({
       ...project,
       workspaces: byUrgency(project.workspaces.filter((row) => !isStuck(row) && shows(row))),
@@ -85,7 +94,7 @@ function Fleet({ snapshot }: { snapshot: DashboardSnapshotView }) {
         </Section>
       )}
       {projects.map((project) => (
-        <Project key={project.cwd} project={project} />
+        <Project key={onHost(project.cwd, project.host)} project={project} />
       ))}
       {rows.length === 0 ? (
         <FirstStep />
@@ -101,9 +110,9 @@ function Fleet({ snapshot }: { snapshot: DashboardSnapshotView }) {
   );
 }
 
-function Project({ project }: { project: ProjectGroupView }) {
-  const { cwd, error, workspaces } = project;
-  const name = projectName(project);
+function Project({ project }: { project: Group }) {
+  const { cwd, error, host, workspaces } = project;
+  const name = onHost(projectName(project), host);
   const create = (
     <button
       type="button"
@@ -115,7 +124,7 @@ function Project({ project }: { project: ProjectGroupView }) {
     </button>
   );
   return (
-    <Section title={name} aside={create}>
+    <Section title={name} aside={!host && create}>
       {error && <Notice tone="red">{error}</Notice>}
       {workspaces.length > 0 && (
         <ul className="card list">

@@ -16,6 +16,8 @@ import {
   MessageCircle,
   MessageCircleQuestion,
 } from 'lucide-react';
+import { hostPrefix } from '../../protocol';
+import { hostOf } from '../hosts/others';
 import type { Tone } from '../ui/states';
 
 /** A workspace's status and its agent's state, as the one thing that a person wants to know. */
@@ -93,7 +95,8 @@ export const byUrgency = (rows: WorkspaceActivityView[]) =>
 export const allRows = (snapshot: DashboardSnapshotView | undefined): WorkspaceActivityView[] =>
   snapshot?.projects.flatMap((project) => project.workspaces) ?? [];
 
-export const hrefOf = (row: WorkspaceActivityView): string => `/w/${row.state.id}`;
+export const hrefOf = (row: WorkspaceActivityView): string =>
+  `${hostPrefix(hostOf(row.state.id))}/w/${row.state.id}`;
 
 export function taskOf(row: WorkspaceActivityView): string | undefined {
   const activity = activityOf(row);

@@ -1,9 +1,9 @@
 import { Plus, Search, SunMoon } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
-import { navigate } from 'wouter/use-browser-location';
 import { useSnapshot } from '../api/fleet';
 import { StandingIcon } from '../fleet/figures';
 import { allRows, byUrgency, hrefOf } from '../fleet/standing';
+import { currentPath, navigate } from '../hosts/place';
 import { Dialog } from '../ui/Dialog';
 import { baseName, matchesWords } from '../ui/format';
 import { nextTheme } from '../ui/theme';
@@ -21,7 +21,7 @@ interface Command {
 
 function useCommands(words: string): Command[] {
   const rows = byUrgency(allRows(useSnapshot()));
-  const open = rows.find((row) => location.pathname.startsWith(hrefOf(row)));
+  const open = rows.find((row) => currentPath().startsWith(hrefOf(row)));
   const commands: Command[] = [
     ...rows.map((row) => ({
       key: row.state.id,

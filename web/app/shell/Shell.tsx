@@ -3,6 +3,8 @@ import { Component, type ReactNode, useEffect } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { attention, connection, followFleet } from '../api/fleet';
 import { FleetPage } from '../fleet/FleetPage';
+import { HostBanner } from '../hosts/Hosts';
+import { here } from '../hosts/place';
 import { deferred } from '../ui/deferred';
 import { pageTitle } from '../ui/Page';
 import { Empty, Failure } from '../ui/states';
@@ -41,6 +43,7 @@ export function Shell() {
       <TabTitle />
       <Sidebar />
       <main>
+        <HostBanner />
         <OfflineBanner />
         <Boundary place={location}>
           <Switch>
@@ -99,7 +102,9 @@ function OfflineBanner() {
     <div className="row offline" role="alert">
       <WifiOff />
       <span>
-        Offline, so what you see may be old. Reconnecting; if Grove has stopped, run <code>grove web</code>.
+        Offline, so what you see may be old. Reconnecting;{' '}
+        {here ? 'to see why, run ' : 'if Grove has stopped, run '}
+        <code>{here ? 'grove hosts list' : 'grove web'}</code>.
       </span>
     </div>
   );

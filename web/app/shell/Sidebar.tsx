@@ -1,6 +1,6 @@
 import { Moon, Search, Sun, SunMoon } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
-import { connection, useSnapshot } from '../api/fleet';
+import { attention, connection, useSnapshot } from '../api/fleet';
 import { StandingIcon } from '../fleet/figures';
 import { allRows, byUrgency, hrefOf } from '../fleet/standing';
 import { useStore } from '../ui/store';
@@ -19,6 +19,7 @@ const CONNECTION = {
 export function Sidebar() {
   const [location] = useLocation();
   const snapshot = useSnapshot();
+  const waiting = useStore(attention);
   const { label, tone } = CONNECTION[useStore(connection)];
   const current = (href: string) =>
     location === href || location.startsWith(`${href}/`) ? 'page' : undefined;
@@ -34,9 +35,9 @@ export function Sidebar() {
       {PLACES.map((place) => (
         <Link key={place.href} href={place.href} className="place" aria-current={current(place.href)}>
           <place.icon /> <span className="grow">{place.label}</span>
-          {place.href === '/' && !!snapshot?.needs_attention && (
+          {place.href === '/' && waiting > 0 && (
             <span className="badge" data-tone="amber">
-              {snapshot.needs_attention}
+              {waiting}
               <span className="unseen"> need you</span>
             </span>
           )}

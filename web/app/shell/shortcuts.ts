@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { navigate } from 'wouter/use-browser-location';
+import { navigate } from '../hosts/place';
 import { openCreate, openPalette, overlay } from './overlays';
 
 function focusWorkspace(step: number): void {

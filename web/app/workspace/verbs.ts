@@ -1,8 +1,8 @@
 import type { WorkspaceActivityView } from '@grove/contracts';
 import { type LucideIcon, Pause, Play, RotateCw, Trash2 } from 'lucide-react';
-import { navigate } from 'wouter/use-browser-location';
 import { api } from '../api/client';
 import { hrefOf } from '../fleet/standing';
+import { currentPath, navigate } from '../hosts/place';
 import { plural } from '../ui/format';
 import { toast, toastFailure } from '../ui/toasts';
 
@@ -35,7 +35,7 @@ export function verbsFor(row: WorkspaceActivityView): Verb[] {
   const respawn = verb('Respawn', RotateCw, () => api.respawnWorkspace({ params: { id } }));
   const kill = verb('Kill', Trash2, async () => {
     await api.killWorkspace({ params: { id }, body: {} });
-    if (location.pathname.startsWith(hrefOf(row))) navigate('/', { replace: true });
+    if (currentPath().startsWith(hrefOf(row))) navigate('/', { replace: true });
     toast(`Killed “${title}”. Its work is saved.`, {
       label: 'Undo',
       run: () => restore(id).catch(toastFailure),

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use contracts::RefusalCode;
+use grove_engine::Context as _;
 
 use crate::{Context, Result};
 
@@ -22,6 +23,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     context.client()?;
     let mut node = Command::new("node");
     node.arg(server).arg("--state-dir").arg(&context.dirs.state).args(["--port", &args.port.to_string()]);
+    node.arg("--program").arg(std::env::current_exe().cannot("find this program")?);
     node.args(config.web.allowed_hosts.iter().flat_map(|host| ["--allowed-host", host]));
     node.args((!args.no_open).then_some("--open"));
     super::become_program(&mut node).map_err(|refusal| refusal.hint("the web app needs Node 20 or later"))
