@@ -8,14 +8,14 @@ use crate::{CommitLimit, TicketRef, Timestamp, WorkspaceId};
 
 #[wire]
 pub enum WorkspaceStatus {
-    /// Just launched, and not yet seen to be active or idle.
+    /// What the reference stores. Grove reports `active` or `idle` in its place.
     Running,
     Paused,
     Error,
     /// The pane has had output lately.
     Active,
     Idle,
-    /// The tmux session is gone.
+    /// The agent has exited, or its tmux session is gone.
     Offline,
     /// The worktree is gone.
     Orphaned,
