@@ -138,7 +138,7 @@ test('a phase comes from the file or the route, outlasts a pause, and dirties no
 });
 
 test('status goes from active to idle, offline and orphaned, each announced once', async (t) => {
-  const world = await World.start(t, { config: { tmux: { activity_threshold_seconds: 0.5 } } });
+  const world = await World.start(t, { config: { tmux: { activity_threshold_seconds: 2 } } });
   const workspace = await world.create();
   const { frames } = await world.stream();
   const status = (expected) =>

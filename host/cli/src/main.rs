@@ -20,7 +20,7 @@ use grove_engine::{Dirs, Result};
 /// Wherever a command takes a WORKSPACE, give the start of its id or part of its title. Leave it
 /// out to mean the workspace that you are in.
 #[derive(Parser)]
-#[command(name = "grove", version, max_term_width = 100)]
+#[command(name = "grove", bin_name = "grove", version, max_term_width = 100)]
 struct Cli {
     /// Print JSON.
     #[arg(long, global = true, help_heading = "Output")]

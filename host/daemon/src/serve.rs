@@ -92,7 +92,8 @@ fn lock_state(dirs: &Dirs) -> Result<File> {
     let lock = File::create(dirs.daemon_lock()).cannot_on("create", &dirs.daemon_lock())?;
     // The lock lingers for a moment after a daemon has withdrawn its address, or has been killed.
     let is_serving = || {
-        let holder: DaemonAddress = serde_json::from_slice(&std::fs::read(dirs.daemon_address()).ok()?).ok()?;
+        let holder: DaemonAddress =
+            serde_json::from_slice(&std::fs::read(dirs.daemon_address()).ok()?).ok()?;
         grove_engine::process::is_alive(holder.pid.try_into().ok()?).then_some(false)
     };
     let is_free = || if lock.try_lock().is_ok() { Some(true) } else { is_serving() };

@@ -64,14 +64,19 @@ sections! {
     }
 
     AgentConfig {
+        /// What `--agent` takes.
         name: String,
         /// Shell text. Grove appends its own arguments.
         command: String,
+        /// `claude_code`, `codex` or `generic`.
         kind: AgentKind = AgentKind::Generic,
+        /// Variables to set for it.
         env: BTreeMap<String, String>,
+        /// Variables to take away.
         env_unset: Vec<String>,
         /// Offered when creating. Any other id works too.
         models: Vec<String>,
+        /// Shown when choosing an agent.
         description: String,
         /// Turns the agent's web tools off.
         tools_offline: bool,
@@ -80,23 +85,28 @@ sections! {
     WorktreeConfig {
         /// Where worktrees go. `${repo}` and `${repo_name}` stand for the repo's path and name.
         root_template: String = "${repo}/.worktrees".into(),
+        /// Goes before the name of a branch that Grove names.
         branch_prefix: String = "grove/".into(),
         /// Git-ignored folders with these names, or with a CACHEDIR.TAG, are not saved.
         cache_folders: Vec<String> = ["node_modules", "target", ".venv", "__pycache__"].map(String::from).into(),
     }
 
     InitScriptConfig {
+        /// Run a script in each new worktree, before its agent starts.
         enabled: bool,
+        /// `bash`, `sh` or `zsh`.
         shell: Shell = Shell::Bash,
         /// The script itself. Excludes `path`.
         inline: Option<String>,
         /// Relative to the repo's main checkout. Excludes `inline`.
         path: Option<String>,
+        /// After this the script is ended, and has failed.
         timeout_seconds: u64 = 300,
         /// Undo the create when the script fails.
         fail_fast: bool = true,
         /// Also run on resume, restore and respawn.
         run_on_resume: bool,
+        /// `all`, `host` or `container`.
         applies_to: AppliesTo = AppliesTo::All,
     }
 
@@ -107,9 +117,11 @@ sections! {
     }
 
     TmuxConfig {
+        /// Goes before the name of each tmux session.
         session_prefix: String = "grove-".into(),
         agent_window_name: String = "agent".into(),
         shell_window_name: String = "shell".into(),
+        /// Scrollback lines in the agent's pane.
         history_limit: u64 = 50_000,
         /// Scrollback lines in a pane capture.
         peek_history_lines: u64 = 500,
@@ -147,8 +159,11 @@ sections! {
         enabled: bool = true,
         /// Counted from a device's last use.
         session_ttl_seconds: u32 = 30 * 24 * 3600,
+        /// How long a device waits for approval.
         pairing_ttl_seconds: u32 = 300,
+        /// For all devices together.
         pair_init_per_minute: usize = 5,
+        /// For each pairing.
         pair_poll_per_minute: usize = 60,
     }
 

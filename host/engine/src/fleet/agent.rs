@@ -111,7 +111,8 @@ impl Engine {
             memory.blocked_at = evidence.now;
         }
 
-        let can_take_held = !record.extras.held.is_empty() && pane.is_some() && verdict.state != State::Blocked;
+        let can_take_held =
+            !record.extras.held.is_empty() && pane.is_some() && verdict.state != State::Blocked;
         let sight = self.observe(tracked, |facts| {
             let heard = &mut facts.heard;
             heard

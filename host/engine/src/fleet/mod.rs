@@ -123,10 +123,17 @@ impl Engine {
 
     /// Brings the board in step with a workspace that a verb has just changed.
     pub(crate) fn sync(self: &Arc<Self>, id: &WorkspaceId) {
+        // A row's project must be on the board before the row is.
         self.refresh_projects();
+        self.track(id);
+        self.refresh_panes();
+        self.sync_but_for_tmux(id);
+    }
+
+    /// For a caller that has only just listed the panes.
+    pub(crate) fn sync_but_for_tmux(self: &Arc<Self>, id: &WorkspaceId) {
         self.share_links();
         let tracked = self.track(id);
-        self.refresh_panes();
         self.refresh_head(&tracked);
         self.look(&tracked, false);
     }

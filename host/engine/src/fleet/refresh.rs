@@ -2,19 +2,21 @@
 //! never delays an agent's state. A reader that finds them asleep runs the same passes itself.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
 use super::stale::Marks;
 use super::{Depth, Mark, Part};
+use crate::clock::{now, since};
 use crate::failure::log_failure;
 use crate::process::is_alive;
 use crate::{Context, Engine, Result, tmux};
 
 const TICK: Duration = Duration::from_millis(500);
-/// tmux raises no event for output or titles. Asked this often while no agent needs better.
-const PANES_AT_REST: Duration = Duration::from_secs(5);
+/// tmux raises no events, so it is asked this often: while a pane has output, and while none has.
+const PANES_IN_USE: Duration = Duration::from_secs(5);
+const PANES_AT_REST: Duration = Duration::from_secs(30);
 /// For events that were missed. A working tree is costly, so those take turns.
 const SWEEP: Duration = Duration::from_secs(60);
 const BLIND_SWEEP: Duration = Duration::from_secs(2);
@@ -30,8 +32,29 @@ pub(super) struct Lanes {
     folders: parking_lot::RwLock<()>,
     panes: Mutex<()>,
     pub links: Mutex<()>,
-    /// When tmux was last asked, and the agent processes that it named.
-    listed: Mutex<Option<(Instant, Vec<i32>)>>,
+    /// When tmux was last asked, and the live agent panes that it named.
+    listed: Mutex<Option<(Instant, Vec<Pulse>)>>,
+}
+
+/// Shows that a pane has ended or has new output, without the cost of asking tmux.
+struct Pulse {
+    pane: tmux::Pane,
+    written_at: Option<SystemTime>,
+}
+
+impl Pulse {
+    fn of(pane: &tmux::Pane) -> Self {
+        Self { pane: pane.clone(), written_at: written_at(pane) }
+    }
+
+    fn is_unchanged(&self) -> bool {
+        is_alive(self.pane.pid) && written_at(&self.pane) == self.written_at
+    }
+}
+
+/// Linux moves a terminal's time only every eight seconds, which is enough to end a long silence.
+fn written_at(pane: &tmux::Pane) -> Option<SystemTime> {
+    pane.tty.metadata().and_then(|tty| tty.modified()).ok()
 }
 
 /// Keeps the fleet up to date for as long as it lives.
@@ -204,21 +227,21 @@ impl Engine {
         // Rows arrive on the board, and so stay, in the order of their making.
         fleet.sort_by_cached_key(|tracked| self.store.find(&tracked.id).map(|record| record.created_at));
         let listing = if fleet.is_empty() { None } else { log_failure(tmux::list()) };
-        let (mut pids, mut has_come_or_gone) = (Vec::new(), false);
+        let (mut pulses, mut has_come_or_gone) = (Vec::new(), false);
         for tracked in fleet {
             self.observe(&tracked, |facts| {
                 let before = facts.presence.take().unwrap_or_default();
                 let listed =
                     listing.as_ref().map(|listing| listing.get(&*tracked.id).cloned().unwrap_or_default());
                 let presence = facts.presence.insert(listed.unwrap_or_else(|| before.clone()));
-                pids.extend(presence.live_agent().map(|pane| pane.pid));
+                pulses.extend(presence.live_agent().map(Pulse::of));
                 has_come_or_gone |= presence.live_agent().is_some() != before.live_agent().is_some();
                 if presence.agent != before.agent {
                     self.fleet.mark(&tracked.id, Part::Agent);
                 }
             });
         }
-        *self.fleet.lanes.listed.lock() = Some((Instant::now(), pids));
+        *self.fleet.lanes.listed.lock() = Some((Instant::now(), pulses));
         if has_come_or_gone {
             self.share_links();
         }
@@ -226,9 +249,14 @@ impl Engine {
 
     fn mark_what_raises_no_event(&self) {
         let threshold = Duration::try_from_secs_f64(self.user_config().tmux.activity_threshold_seconds);
-        let at_rest = threshold.unwrap_or_default().clamp(TICK, PANES_AT_REST);
-        let is_quiet = |(at, pids): &(Instant, Vec<i32>)| {
-            at.elapsed() < at_rest && pids.iter().all(|pid| is_alive(*pid))
+        let threshold = threshold.unwrap_or_default();
+        let is_quiet = |(at, pulses): &(Instant, Vec<Pulse>)| {
+            let is_active = |pulse: &Pulse| {
+                since(pulse.pane.last_output, now()) < threshold.saturating_add(2 * PANES_IN_USE)
+            };
+            let period = if pulses.iter().any(is_active) { PANES_IN_USE } else { PANES_AT_REST };
+            at.elapsed() < threshold.saturating_sub(TICK).min(period)
+                && pulses.iter().all(Pulse::is_unchanged)
         };
         let mut wants_panes = !self.fleet.lanes.listed.lock().as_ref().is_some_and(is_quiet);
         for tracked in self.fleet.all() {

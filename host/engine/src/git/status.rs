@@ -74,7 +74,8 @@ impl IndexMirror {
                 (dir, stamp)
             }
         };
-        let mut scan = Scan { repo, dir: self.copy.insert(copy).0.path(), entries: Vec::new(), objects: None };
+        let mut scan =
+            Scan { repo, dir: self.copy.insert(copy).0.path(), entries: Vec::new(), objects: None };
         let nested =
             if repo.is_contained() { "--ignore-submodules=dirty" } else { "--ignore-submodules=none" };
         let status = scan.git("index", ["status", "--porcelain", "-z", "-uall", nested, ignored]);

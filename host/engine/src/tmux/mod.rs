@@ -41,6 +41,7 @@ pub(crate) struct Session {
 pub(crate) struct Pane {
     pub id: String,
     pub pid: i32,
+    pub tty: std::path::PathBuf,
     /// Once the agent has ended: its exit status.
     pub exit: Option<i32>,
     pub last_output: Timestamp,
@@ -70,7 +71,7 @@ fn tmux<S: AsRef<str>>(commands: &[&[S]]) -> Run {
 /// Every workspace's session and agent pane, in one call.
 pub(crate) fn list() -> Result<HashMap<String, Presence>> {
     let format = format!(
-        "#{{{SESSION_TAG}}}\t#{{session_id}}\t#{{session_name}}#{{?{AGENT_TAG},\t#{{{AGENT_TAG}}}\t#{{pane_id}}\t#{{pane_pid}}\t\
+        "#{{{SESSION_TAG}}}\t#{{session_id}}\t#{{session_name}}#{{?{AGENT_TAG},\t#{{{AGENT_TAG}}}\t#{{pane_id}}\t#{{pane_pid}}\t#{{pane_tty}}\t\
          #{{pane_dead}}\t#{{pane_dead_status}}\t#{{window_activity}}\t#{{?{IN_SHELL_TAG},#{{pane_current_command}},}}\t\
          #{{window_name}}\t#{{pane_title}},}}"
     );
@@ -89,16 +90,17 @@ fn is_server_absent(complaint: &str) -> bool {
 fn parse(listing: &str) -> HashMap<String, Presence> {
     let mut found = HashMap::<String, Presence>::new();
     for line in listing.lines() {
-        let [owner, session, name, pane @ ..] = &*line.splitn(12, '\t').collect::<Vec<_>>() else { continue };
+        let [owner, session, name, pane @ ..] = &*line.splitn(13, '\t').collect::<Vec<_>>() else { continue };
         if !owner.is_empty() {
             found.entry((*owner).into()).or_default().session =
                 Some(Session { id: (*session).into(), name: (*name).into() });
         }
-        if let [owner, id, pid, dead, status, activity, foreground, window_name, title] = *pane {
+        if let [owner, id, pid, tty, dead, status, activity, foreground, window_name, title] = *pane {
             let back_in_shell = SHELLS.contains(&foreground.trim_start_matches('-')).then_some(0);
             found.entry(owner.into()).or_default().agent = Some(Pane {
                 id: id.into(),
                 pid: pid.parse().unwrap_or(0),
+                tty: tty.into(),
                 // A pane ended by a signal has no status.
                 exit: (dead == "1").then(|| status.parse().unwrap_or(-1)).or(back_in_shell),
                 last_output: Timestamp::from_seconds(activity.parse().unwrap_or(0)),
@@ -132,8 +134,9 @@ mod tests {
 
     #[test]
     fn a_listing_keeps_only_what_is_tagged() {
-        let found =
-            parse("\t$0\tmine\nw1\t$1\trenamed\nw1\t$1\trenamed\tw1\t%4\t77\t1\t3\t60\t\tagent\ta\ttitle\n");
+        let found = parse(
+            "\t$0\tmine\nw1\t$1\trenamed\nw1\t$1\trenamed\tw1\t%4\t77\t/dev/pts/1\t1\t3\t60\t\tagent\ta\ttitle\n",
+        );
         let presence = &found["w1"];
         assert_eq!((found.len(), &*presence.session.as_ref().unwrap().name), (1, "renamed"));
         let pane = presence.agent.as_ref().unwrap();
@@ -143,7 +146,7 @@ mod tests {
     #[test]
     fn an_agent_whose_shell_has_the_pane_again_has_exited() {
         let exit = |command| {
-            parse(&format!("w\t$1\ts\tw\t%1\t7\t0\t\t60\t{command}\tagent\t"))["w"]
+            parse(&format!("w\t$1\ts\tw\t%1\t7\t/dev/pts/1\t0\t\t60\t{command}\tagent\t"))["w"]
                 .agent
                 .as_ref()
                 .unwrap()

@@ -173,10 +173,11 @@ impl Engine {
             config: &config.tmux,
         };
         tmux::launch(&launch, &self.presence(&tracked))?;
-        // The pane must be known first, or the row would pass through offline.
+        // The agent must have been seen first, or the row would pass through offline and idle.
         self.refresh_panes();
+        self.look(&tracked, false);
         self.store.update(&record.id, |record| record.enter(Stage::Running))?;
-        self.sync(&record.id);
+        self.sync_but_for_tmux(&record.id);
         Ok(())
     }
 
