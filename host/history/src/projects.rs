@@ -1,6 +1,5 @@
 //! Which project and which workspace a session belongs to.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use contracts::SessionProjectView;
@@ -83,7 +82,7 @@ impl Projects {
 fn on_disk(cwd: &Path) -> Option<SessionProjectView> {
     let top =
         cwd.ancestors().filter(|folder| folder.is_absolute()).find(|folder| folder.join(".git").exists())?;
-    let pointer = fs::read_to_string(top.join(".git")).unwrap_or_default();
+    let pointer = String::from_utf8(crate::files::read_note(&top.join(".git"))).unwrap_or_default();
     let git_dir = pointer.strip_prefix("gitdir:").map(|path| top.join(path.trim()));
     let Some(worktrees) =
         git_dir.as_deref().and_then(Path::parent).filter(|folder| folder.ends_with("worktrees"))

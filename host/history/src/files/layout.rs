@@ -7,7 +7,7 @@ use contracts::AgentKind;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::Role;
+use super::{Role, read_note};
 use crate::Root;
 
 /// Claude Code shortens a longer folder name.
@@ -128,7 +128,7 @@ pub(crate) struct SubagentMeta {
 }
 
 pub(crate) fn subagent_meta(log: &Path) -> SubagentMeta {
-    let bytes = fs::read(log.with_extension("meta.json")).unwrap_or_default();
+    let bytes = read_note(&log.with_extension("meta.json"));
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
@@ -142,7 +142,7 @@ pub(super) fn read_titles(path: &Path) -> HashMap<String, String> {
         id: String,
         thread_name: String,
     }
-    let bytes = fs::read(path).unwrap_or_default();
+    let bytes = read_note(path);
     let named =
         bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Named>(line).ok());
     named.map(|named| (named.id, contracts::caps::cap(&named.thread_name, 200).into_owned())).collect()
@@ -160,7 +160,7 @@ pub(crate) fn running_sessions(root: &Root) -> Vec<String> {
             path.file_stem()?.to_str()?.parse::<u32>().ok()?.try_into().ok()?,
         )?;
         rustix::process::test_kill_process(pid).ok()?;
-        Some(serde_json::from_slice::<Status>(&fs::read(path).ok()?).ok()?.session_id)
+        Some(serde_json::from_slice::<Status>(&read_note(&path)).ok()?.session_id)
     };
     let folder = (root.kind == AgentKind::ClaudeCode).then(|| fs::read_dir(root.dir.join("sessions")).ok());
     folder.flatten().into_iter().flatten().flatten().filter_map(|entry| session_of(entry.path())).collect()

@@ -14,7 +14,7 @@ use grove_transcripts::{Outline, Source, Transcript};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{LogFile, Role, Stamp};
+use super::{LogFile, Role, Stamp, plain};
 
 const CHUNK_BYTES: u64 = 256 << 10;
 /// How much is compared, at each end of what was read, to tell an append from a rewrite.
@@ -97,14 +97,14 @@ impl Log {
     }
 
     pub fn text(&self) -> io::Result<Text> {
-        self.unpacked.clone().map_or_else(|| Ok(Text(Arc::new(File::open(&self.path)?))), Ok)
+        self.unpacked.clone().map_or_else(|| Ok(Text(Arc::new(plain::open(&self.path)?))), Ok)
     }
 
     pub fn catch_up(&mut self) -> io::Result<()> {
         if Stamp::of(&self.path.metadata()?) == self.stamp {
             return Ok(());
         }
-        let mut file = File::open(&self.path)?;
+        let mut file = plain::open(&self.path)?;
         let stamp = Stamp::of(&file.metadata()?);
         if is_compressed(&self.path) {
             file = tempfile::tempfile()?;
@@ -136,7 +136,7 @@ pub(super) fn is_compressed(path: &Path) -> bool {
 
 /// A log's text from its start.
 pub(super) fn stream(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    let file = File::open(path)?;
+    let file = plain::open(path)?;
     Ok(if is_compressed(path) { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
 }
 

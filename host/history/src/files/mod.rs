@@ -3,6 +3,7 @@
 mod changes;
 mod layout;
 mod log;
+mod plain;
 mod records;
 mod shelf;
 
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Found, Root};
 pub(crate) use layout::{folder_for, keeps_logs, running_sessions, subagent_logs, subagent_meta};
 pub(crate) use log::{Log, Logs, Mark, SharedLog};
+pub(crate) use plain::read_note;
 pub use records::Records;
 pub(crate) use shelf::{Files, Shelves};
 
