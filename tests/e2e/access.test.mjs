@@ -30,8 +30,14 @@ test('every row of the route table is served, and takes only its own credential'
     none: null,
     device: await world.deviceToken(),
     hook: read(world.configDir, 'hook-ingest.token'),
+    forwarder: (await world.ok('POST', '/issue-ops/token')).token,
   };
-  const admitted = { open: ['none', 'device', 'hook'], session: ['device'], hook: ['hook'] };
+  const admitted = {
+    open: Object.keys(tokens),
+    forwarder: ['forwarder', 'device'],
+    session: ['device'],
+    hook: ['hook'],
+  };
   assert.ok(ROWS.length > 50);
   for (const row of ROWS) {
     for (const [credential, token] of Object.entries(tokens)) {

@@ -4,6 +4,7 @@
 mod create;
 mod init_script;
 mod launch;
+mod launch_script;
 mod leave;
 mod plan;
 mod prune;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use contracts::{Refusal, WorkspaceId, WorkspaceStateView};
 
 pub(crate) use self::init_script::last_lines;
-pub(crate) use self::launch::quoted;
+pub(crate) use self::launch_script::quoted;
 use crate::clock::now;
 use crate::failure::log_failure;
 use crate::store::{Record, Stage};
