@@ -58,7 +58,12 @@ fn follow(call: &Call, states: &[String], deadline: Instant) -> Result<Workspace
         // The first look may take longer than the wait itself.
         let least = if seen.is_some() { RECONNECT } else { RECONNECT * 10 };
         let left = deadline.saturating_duration_since(Instant::now()).max(least);
-        for fleet in call.client()?.follow_fleet(Some(left))? {
+        let changes = match call.client().and_then(|client| client.follow_fleet(Some(left))) {
+            // A daemon that is just stopping is still found, and then refuses the connection.
+            Err(refusal) if refusal.error == RefusalCode::DaemonUnreachable => None,
+            changes => Some(changes?),
+        };
+        for fleet in changes.into_iter().flatten() {
             let mut rows = fleet?.projects.into_iter().flat_map(|project| project.workspaces);
             let row = rows.find(|row| row.state.id == id).ok_or_else(gone)?;
             if Wait::of(&row, states) != Wait::NotYet || is_over() {

@@ -42,8 +42,10 @@ pub(crate) struct Pane {
     pub id: String,
     pub pid: i32,
     pub tty: std::path::PathBuf,
-    /// Once the agent has ended: its exit status.
+    /// Once the agent has ended: its exit status, or -1 for a signal.
     pub exit: Option<i32>,
+    /// It has ended, but tmux does not know how yet.
+    is_unreaped: bool,
     pub last_output: Timestamp,
     pub window_name: String,
     pub title: String,
@@ -70,9 +72,20 @@ fn tmux<S: AsRef<str>>(commands: &[&[S]]) -> Run {
 
 /// Every workspace's session and agent pane, in one call.
 pub(crate) fn list() -> Result<HashMap<String, Presence>> {
+    let found = list_panes()?;
+    if !found.values().filter_map(|presence| presence.agent.as_ref()).any(|pane| pane.is_unreaped) {
+        return Ok(found);
+    }
+    // tmux collects exit statuses whenever a child of its own ends, and now and then misses one.
+    tmux(&[&["run-shell", "true"]]).output()?;
+    list_panes()
+}
+
+fn list_panes() -> Result<HashMap<String, Presence>> {
     let format = format!(
         "#{{{SESSION_TAG}}}\t#{{session_id}}\t#{{session_name}}#{{?{AGENT_TAG},\t#{{{AGENT_TAG}}}\t#{{pane_id}}\t#{{pane_pid}}\t#{{pane_tty}}\t\
-         #{{pane_dead}}\t#{{pane_dead_status}}\t#{{window_activity}}\t#{{?{IN_SHELL_TAG},#{{pane_current_command}},}}\t\
+         #{{pane_dead}}\t#{{pane_dead_status}}#{{?pane_dead_signal,-1,}}\t\
+         #{{window_activity}}\t#{{?{IN_SHELL_TAG},#{{pane_current_command}},}}\t\
          #{{window_name}}\t#{{pane_title}},}}"
     );
     let output = tmux(&[&["list-panes", "-a", "-F", &format]]).output()?;
@@ -101,8 +114,8 @@ fn parse(listing: &str) -> HashMap<String, Presence> {
                 id: id.into(),
                 pid: pid.parse().unwrap_or(0),
                 tty: tty.into(),
-                // A pane ended by a signal has no status.
-                exit: (dead == "1").then(|| status.parse().unwrap_or(-1)).or(back_in_shell),
+                exit: (dead == "1").then(|| status.parse().unwrap_or(0)).or(back_in_shell),
+                is_unreaped: dead == "1" && status.is_empty(),
                 last_output: Timestamp::from_seconds(activity.parse().unwrap_or(0)),
                 window_name: window_name.into(),
                 title: title.into(),
