@@ -53,6 +53,7 @@ for (const [name, size] of Object.entries(SIZES)) {
       await page.keyboard.press(key);
       await check(sign);
       await page.keyboard.press('Escape');
+      await page.locator('dialog').waitFor({ state: 'detached' });
     }
     const pages = {
       [`/w/${cart.id}`]: '.diff-line',

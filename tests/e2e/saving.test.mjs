@@ -7,6 +7,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -68,6 +69,24 @@ test('restore brings back every kind of work, staged as it was, even after garba
   assert.deepEqual([restored.id, restored.status, await world.get('/saved')], [workspace.id, 'active', []]);
   assert.equal(world.git(world.repo, 'for-each-ref', 'refs/grove'), '');
   world.git(world.repo, 'fsck', '--no-dangling');
+});
+
+test('the saved commit has an edit that changed neither the size nor the time of its file', async (t) => {
+  const world = await World.start(t);
+  world.git(world.repo, 'config', 'core.trustctime', 'false');
+  const workspace = await world.create();
+  const [dir, moment] = [workspace.worktree_path, 2_000_000];
+  const edit = (content) => [
+    write(join(dir, 'README.md'), content),
+    utimesSync(join(dir, 'README.md'), moment, moment),
+  ];
+  edit('old');
+  world.git(dir, 'add', 'README.md');
+  utimesSync(world.git(dir, 'rev-parse', '--path-format=absolute', '--git-path', 'index'), moment, moment);
+  edit('new');
+
+  await world.act(workspace, 'kill');
+  assert.equal(world.git(world.repo, 'show', `refs/grove/saved/${workspace.id}:README.md`), 'new');
 });
 
 test('only ignored caches are dropped, and the shelf holds no copy of what git has', async (t) => {

@@ -2,10 +2,12 @@
 //! untracked files, its first parent is `HEAD` and its second holds the index.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use super::status::{Entry, copy_index};
-use super::{Repo, Scan, nul_terminated};
+use super::{Repo, Scan, fields, nul_terminated, path_of};
 use crate::Result;
 use crate::failure::log_failure;
 use crate::process::LONG;
@@ -25,16 +27,41 @@ impl Scan<'_> {
     }
 
     /// The index, and the working tree with untracked files, as git trees.
-    pub fn trees(&self) -> Result<(String, String)> {
+    fn trees(&self) -> Result<(String, String)> {
         copy_index(&self.dir.join("index"), &self.dir.join("snapshot"))?;
+        self.postdated().forget_times_of_changed_files()?;
         // A tree cannot hold a conflict, so those files stand as they are on disk.
-        self.add(Entry::is_unmerged)?;
-        let staged = self.git("snapshot", ["write-tree"]).text()?;
-        let working = match log_failure(self.add(|entry| entry.code[1] != b' ')) {
-            Some(true) => self.git("snapshot", ["write-tree"]).text()?,
+        self.postdated().add(Entry::is_unmerged)?;
+        let write_tree = || self.postdated().git("snapshot", ["write-tree"]).text();
+        let staged = write_tree()?;
+        let working = match log_failure(self.postdated().add(|entry| entry.code[1] != b' ')) {
+            Some(true) => write_tree()?,
             _ => staged.clone(),
         };
         Ok((staged, working))
+    }
+
+    /// Each time git writes an index, it reads every file that is as new as that index: after a
+    /// checkout, all of them. The scan has already told which have changed.
+    fn postdated(&self) -> &Self {
+        let later = SystemTime::now() + Duration::from_secs(3600);
+        let _ = File::open(self.dir.join("snapshot")).and_then(|index| index.set_modified(later));
+        self
+    }
+
+    /// Makes git read those files again, however recent their entries.
+    fn forget_times_of_changed_files(&self) -> Result<()> {
+        let changed = self.entries.iter().filter(|entry| entry.code[1] == b'M');
+        let changed: BTreeSet<_> = changed.map(|entry| &*entry.path).collect();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let listing = self.git("snapshot", ["ls-files", "--stage", "--sparse", "-z"]).bytes()?;
+        let is_changed = |line: &&[u8]| {
+            line.splitn(2, |byte| *byte == b'\t').nth(1).is_some_and(|path| changed.contains(path_of(path)))
+        };
+        let entries = fields(&listing).filter(is_changed).flat_map(|line| [line, b"\0"]).collect::<Vec<_>>();
+        self.git("snapshot", ["update-index", "-z", "--index-info"]).input(entries.concat()).bytes().map(drop)
     }
 
     /// The working tree alone, with its new objects in `objects` and none in the repo.

@@ -56,14 +56,15 @@ impl IndexMirror {
     }
 
     pub fn scan<'a>(&'a mut self, repo: &'a Repo) -> Result<Scan<'a>> {
-        self.run_status(repo, "--ignored=no")
+        self.run_status(repo, false)
     }
 
+    /// For one last look, as before saving, so it spends no time on refreshing the mirror.
     pub fn scan_with_ignored<'a>(&'a mut self, repo: &'a Repo) -> Result<Scan<'a>> {
-        self.run_status(repo, "--ignored=matching")
+        self.run_status(repo, true)
     }
 
-    fn run_status<'a>(&'a mut self, repo: &'a Repo, ignored: &str) -> Result<Scan<'a>> {
+    fn run_status<'a>(&'a mut self, repo: &'a Repo, with_ignored: bool) -> Result<Scan<'a>> {
         let index = repo.git_dir.join("index");
         let stamp = Stamp::at(&index);
         let copy = match self.copy.take().filter(|(dir, copied)| *copied == stamp && dir.path().is_dir()) {
@@ -78,8 +79,10 @@ impl IndexMirror {
             Scan { repo, dir: self.copy.insert(copy).0.path(), entries: Vec::new(), objects: None };
         let nested =
             if repo.is_contained() { "--ignore-submodules=dirty" } else { "--ignore-submodules=none" };
+        let (ignored, refreshes) =
+            if with_ignored { ("--ignored=matching", "0") } else { ("--ignored=no", "1") };
         let status = scan.git("index", ["status", "--porcelain", "-z", "-uall", nested, ignored]);
-        scan.entries = parse(&status.bytes()?);
+        scan.entries = parse(&status.env("GIT_OPTIONAL_LOCKS", refreshes).bytes()?);
         Ok(scan)
     }
 }

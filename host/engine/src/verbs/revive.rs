@@ -1,5 +1,6 @@
 //! Resume and restore. Both put the saved worktree back as it was, and continue the conversation.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use contracts::{BranchProvenance, RefusalCode, WorkspaceStateView};
@@ -146,13 +147,13 @@ fn make_room(repo: &Repo, record: &mut Record) -> Result<()> {
     }
     let checked_out = if saved.git_dir.is_some() { saved.head_branch.as_ref() } else { Some(&place.branch) };
     checked_out.map_or(Ok(()), |branch| require_not_checked_out(repo, branch))?;
-    let free = |path: &std::path::Path| match is_taken(path) {
-        true => unused(&text_of(path), |path| !is_taken(path.as_ref())).into(),
-        false => path.to_owned(),
-    };
-    place.worktree = free(&place.worktree);
-    saved.git_dir = saved.git_dir.as_deref().map(free);
+    place.worktree = free_path(&place.worktree);
+    saved.git_dir = saved.git_dir.as_deref().map(free_path);
     Ok(())
+}
+
+fn free_path(path: &Path) -> PathBuf {
+    if is_taken(path) { unused(&text_of(path), |path| !is_taken(path.as_ref())).into() } else { path.into() }
 }
 
 fn rescue_name(repo: &Repo, branch: &str) -> String {
