@@ -65,7 +65,7 @@ async function measureAt(world, fleet, row) {
   row('Resident memory, idle', {
     unit: 'MB',
     ours: residentMegabytes(pids[0]),
-    target: { atMost: 50 * Math.max(1, size / 24) },
+    target: { atMost: Math.floor(50 * Math.max(1, size / 24)) },
   });
 
   const get = getter(world);
@@ -81,7 +81,7 @@ async function measureAt(world, fleet, row) {
       unit: 'ms',
       ours: times[path],
       peers: { '/healthz': times['/healthz'] },
-      target: { within: within * Math.max(1, size / 24) },
+      target: { within: Math.floor(within * Math.max(1, size / 24)) },
     });
   }
 

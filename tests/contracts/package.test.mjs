@@ -10,8 +10,8 @@ import { extname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { chromium } from 'playwright-core';
 import { build, createServer as createDevServer } from 'vite';
+import { launchBrowser } from '../support/browser.mjs';
 import { root } from './support/calls.mjs';
 
 const REFUSAL = 'branch_plan.name: must not start with "-"';
@@ -35,7 +35,7 @@ before(async () => {
   const tarball = run('npm', 'pack', '--silent', inRepo('contracts-wasm'));
   run('npm', 'install', '--offline', '--no-audit', '--no-fund', `./${tarball}`);
   cpSync(inRepo('tests/contracts/consumer'), folder, { recursive: true });
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium' });
+  browser = await launchBrowser();
 });
 
 after(async () => {

@@ -44,6 +44,7 @@ pub(super) struct Memory {
     transcript: Option<(String, PathBuf)>,
     report: Option<Signal>,
     blocked_at: Timestamp,
+    screen: Option<(Timestamp, Screen)>,
 }
 
 impl Engine {
@@ -101,8 +102,7 @@ impl Engine {
         });
         let screen = pane
             .filter(|_| wants_screen || only_screen_tells)
-            .and_then(|pane| tmux::capture(&pane.id, &record.id, 0));
-        let screen = screen.as_deref().map(Screen::parse);
+            .and_then(|pane| memory.screen(pane, &record.id, wants_screen));
         if assistant.is_some() && screen.is_some() {
             evidence.screen = screen.as_ref().and_then(|screen| screen_signal(screen, evidence.now));
             verdict = decide(&evidence);
@@ -202,6 +202,16 @@ impl Engine {
 }
 
 impl Memory {
+    /// A capture starts a program, so it is reused until the pane has had more output.
+    fn screen(&mut self, pane: &Pane, id: &str, afresh: bool) -> Option<Screen> {
+        // tmux gives the time of output in whole seconds.
+        self.screen.take_if(|(taken_at, _)| afresh || *taken_at <= pane.last_output.plus_seconds(1));
+        if self.screen.is_none() {
+            self.screen = Some((now(), Screen::parse(&tmux::capture(&pane.id, id, 0)?)));
+        }
+        self.screen.as_ref().map(|(_, screen)| screen.clone())
+    }
+
     fn remember(&mut self, report: Option<SelfReport>) {
         let before = self.report.take();
         self.report = report.map(|report| {
