@@ -6,7 +6,7 @@ import { join } from 'node:path';
 
 const CCUSAGE = '20.0.24';
 const AGENTSVIEW = '0.46.1';
-const ISOLATED = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+const OFFLINE = join(import.meta.dirname, '../../scripts/offline');
 
 function installPeers(cache) {
   const [npm, pip] = [join(cache, `ccusage-${CCUSAGE}`), join(cache, `agentsview-${AGENTSVIEW}`)];
@@ -21,7 +21,7 @@ function installPeers(cache) {
 }
 
 export default async function ({ grove, cache, host, row, skip }) {
-  if (spawnSync('unshare', [...ISOLATED, 'true']).status !== 0) {
+  if (spawnSync(OFFLINE, ['true']).status !== 0) {
     return skip('History, usage and search', 'the peers need a network namespace, made with unshare and ip');
   }
   const measure = [
@@ -35,7 +35,7 @@ export default async function ({ grove, cache, host, row, skip }) {
     stdio: ['ignore', 'pipe', 2],
     encoding: 'utf8',
   };
-  const { stdout, status } = spawnSync('unshare', [...ISOLATED, ...measure], options);
+  const { stdout, status } = spawnSync(OFFLINE, measure, options);
   for (const line of stdout.split('\n').filter(Boolean)) row(JSON.parse(line));
   if (status !== 0) throw new Error(`history-rows.mjs ended with status ${status}`);
 }

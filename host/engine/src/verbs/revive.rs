@@ -8,7 +8,7 @@ use contracts::{BranchProvenance, RefusalCode, WorkspaceStateView};
 use super::plan::{require_not_checked_out, unused};
 use crate::failure::{log_failure, wrong_state};
 use crate::files::{is_taken, text_of};
-use crate::git::Repo;
+use crate::git::{Repo, fields, path_of};
 use crate::process::LONG;
 use crate::shelf::{Shelf, branch_ref, saved_ref};
 use crate::store::{Record, SavedWork, Stage, not_found};
@@ -199,6 +199,5 @@ fn catch_up_with_branch(checkout: &Repo, saved: &SavedWork) -> Result<()> {
 fn overwrites_ignored_files(checkout: &Repo, old: &str, new: &str) -> Result<bool> {
     let added =
         checkout.git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new]).bytes()?;
-    let mut paths = added.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(crate::git::path_of);
-    Ok(paths.any(|path| is_taken(&checkout.root.join(path))))
+    Ok(fields(&added).any(|path| is_taken(&checkout.root.join(path_of(path)))))
 }
